@@ -1,0 +1,1 @@
+"""The pose-ros command: arguments and progress only."""

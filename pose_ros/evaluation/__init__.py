@@ -1,0 +1,1 @@
+"""COCO, MPII and fall metrics."""

@@ -1,0 +1,1 @@
+"""Views, engines and the estimators built on them."""

@@ -1,0 +1,114 @@
+"""People over time in one camera's frames."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pose_ros.errors import PoseError
+from pose_ros.inference.estimator import PoseEstimator, checked_frame
+from pose_ros.inference.merging import merge
+from pose_ros.inference.planner import Planner
+from pose_ros.inference.settings import PAPER_ROWS, StreamSettings
+from pose_ros.inference.views import Look, View, whole_frame
+from pose_ros.inference.watch import Watch
+from pose_ros.people import Array, People, Scene, Sight
+from pose_ros.settings import refuse_unknown
+from pose_ros.timeline import Timeline
+from pose_ros.tracking.tracker import Tracker
+
+SWEEP_SIDE = 256  # View pixels along a whole frame's shorter side, on a CPU.
+
+
+@dataclass
+class _Run:
+    """State that lasts while time runs forward and the frame size holds."""
+
+    number: int
+    watch: Watch
+    planner: Planner
+    tracker: Tracker
+
+
+class PoseStream:
+    """`stream(bgr, stamp)` returns `People` with stable ids, or None for a late frame.
+
+    Keyword arguments are the fields of `StreamSettings`. Several streams can share an estimator.
+    """
+
+    def __init__(
+        self, estimator: PoseEstimator | None = None, *, first_run: int = 0, **settings: Any
+    ) -> None:
+        refuse_unknown(settings, StreamSettings.names())
+        self.settings = StreamSettings(**settings)
+        self.estimator = estimator or PoseEstimator()
+        self.looks: list[Look] = []  # Those of the latest frame.
+        self._ids, self._numbers = itertools.count(1), itertools.count(first_run)
+        self._timeline = Timeline(self._fresh_run)
+        self._size = (0, 0)
+
+    def __call__(self, bgr: Array, stamp: float, arrival: float | None = None) -> People | None:
+        return process_together([(self, bgr, stamp, arrival)])[0]
+
+    def _fresh_run(self) -> _Run:
+        estimator = self.estimator
+        settings, preset = estimator.settings, estimator.preset
+        if settings.input_height:
+            whole = estimator.whole_view(*self._size, settings.input_height)
+        else:
+            side = PAPER_ROWS if estimator.prefers_whole_frames else SWEEP_SIDE
+            zoom = side * min(preset.detail, 1) / min(self._size)
+            whole = whole_frame(*self._size, zoom, settings.rotation)
+        return _Run(
+            next(self._numbers),
+            Watch(*self._size),
+            Planner(estimator.skeleton, *self._size, whole, preset.detail),
+            Tracker(estimator.skeleton, self._ids),
+        )
+
+    def _begin(self, frame: Array, stamp: float, arrival: float | None) -> _Run | None:
+        """Set `looks` for a frame, unless it is late."""
+        self.looks = []
+        height, width = checked_frame(frame).shape[:2]
+        if not math.isfinite(stamp):
+            raise PoseError(f"stamp must be a finite number of seconds, not {stamp}")
+        if (width, height) != self._size:
+            self._size = (width, height)
+            self._timeline.reset()
+        run = self._timeline.advance(stamp, arrival)
+        if run is None:
+            return None
+        now = self._timeline.now
+        shift = run.watch.observe(frame, now)
+        if self.settings.track:
+            run.tracker.shift(shift)
+            crops = self.settings.crops and not self.estimator.prefers_whole_frames
+            views: list[View] = run.planner.plan(run.tracker.tracks, run.watch, now, self.settings, crops)
+            self.looks = [self.estimator.look(frame, replace(v, gain=run.watch.gain)) for v in views]
+        return run
+
+    def _finish(self, run: _Run, frame: Array, found: Sequence[People]) -> People:
+        if self.settings.track:
+            people, sources = merge(found or [People.empty(self.estimator.skeleton)], any_part=True)
+            people = run.tracker.update(people, self._timeline.now, self.settings.smooth)
+            run.planner.learn(run.tracker.tracks, [self.looks[i].views[0].angle for i in sources])
+        else:
+            people = self.estimator(frame)
+        sight = Sight.CLEAR if len(people) and run.watch.sight is Sight.BLIND else run.watch.sight
+        x, y = run.watch.offset.tolist()
+        scene = Scene(*self._size, self.estimator.settings.rotation, (x, y), sight, run.number)
+        return replace(people, scene=scene)
+
+
+def process_together(
+    frames: Sequence[tuple[PoseStream, Array, float, float | None]],
+) -> list[People | None]:
+    """One frame, stamp and arrival for each of several streams, in one call to their engine."""
+    runs = [stream._begin(*rest) for stream, *rest in frames]
+    looks = [look for stream, *_ in frames for look in stream.looks]
+    found = iter(frames[0][0].estimator.engine.run(looks))
+    return [
+        run and stream._finish(run, frame, [next(found) for _ in stream.looks])
+        for (stream, frame, *_), run in zip(frames, runs, strict=True)
+    ]

@@ -1,0 +1,1 @@
+"""Images, videos, bags, result files and drawing."""

@@ -1,0 +1,1 @@
+"""The model catalogue, the networks and the readers for their files."""

@@ -1,0 +1,1 @@
+"""Fall and driver logic, as pure state machines."""

@@ -1,0 +1,1 @@
+"""From confidence maps and part affinity fields to skeletons."""

@@ -1,0 +1,56 @@
+"""The parser on a CPU, compiled by Numba."""
+
+import numba
+import numpy as np
+
+from pose_ros.parsing.binding import bind_stages
+from pose_ros.parsing.workspace import PEAK_THRESHOLD, Workspace, grid_size, read_result
+from pose_ros.people import Array, People
+from pose_ros.skeleton import Skeleton
+
+_stages = bind_stages(numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True))
+
+
+class CpuParser:
+    """Call it with (P+, H, W) maps and (2L, H, W) fields. One thread at a time."""
+
+    def __init__(
+        self, skeleton: Skeleton, threshold: float = PEAK_THRESHOLD, optimal: bool = False
+    ) -> None:
+        self.skeleton, self.threshold, self.optimal = skeleton, threshold, optimal
+        self._space = Workspace(np, skeleton, 0)
+
+    def __call__(self, maps: Array, fields: Array) -> People:
+        width, height = grid_size(maps, fields, self.skeleton)
+        if width * height > self._space.cells:
+            self._space = Workspace(np, self.skeleton, width * height)
+        space = self._space
+        lists = (space.list_scores, space.list_keys, space.counts, space.peaks)
+        _stages.score_on_one_lane(
+            *(_flat(maps), _flat(fields), width, height, self.threshold, space.limbs),
+            *(*lists, space.affinities, space.links),
+        )
+        if self.optimal:
+            _match_optimally(space)
+        _stages.assemble(
+            *(0, 1, space.limbs, space.order, space.counts, space.peaks),
+            *(space.links, space.owners, space.members),
+        )
+        _stages.collect(0, 1, *lists, space.members, space.result)
+        return read_result(space.result, self.skeleton)
+
+
+def _flat(grid: Array) -> Array:
+    return np.ascontiguousarray(grid, np.float32).reshape(len(grid), -1)
+
+
+def _match_optimally(space: Workspace) -> None:
+    """Replace the greedy links by each limb's maximum-weight matching (equations 12 to 14)."""
+    from scipy.optimize import linear_sum_assignment
+
+    space.links[:] = -1
+    for limb, (parent, child) in enumerate(space.limbs):
+        weights = space.affinities[limb, : space.counts[parent], : space.counts[child]]
+        parents, children = linear_sum_assignment(weights, maximize=True)
+        backed = weights[parents, children] > 0
+        space.links[limb, 0, parents[backed]] = children[backed]

@@ -1,0 +1,1 @@
+"""Stable ids and smoothing over time."""

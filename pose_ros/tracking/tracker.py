@@ -1,0 +1,169 @@
+"""Gives each person one id over time."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from pose_ros.body import body_lengths, evidence
+from pose_ros.limits import MAX_TRACKS
+from pose_ros.people import Array, People, bounding_boxes
+from pose_ros.skeleton import Skeleton
+from pose_ros.tracking.smoothing import one_euro
+
+# Levels of `body.evidence`.
+CERTAIN = 4.5  # A person at first sight.
+CONVINCING = 2.0  # A person, if that is the mean of three sightings.
+WORTH_A_LOOK = 1.0  # Starts a candidate, or resumes a lost track.
+FAINT = 0.3  # Continues a track from one frame to the next.
+
+SIGHTINGS = 3
+PATIENCE = 3.0  # Seconds that a track outlives its last sighting.
+PART_MEMORY = 0.5  # Seconds that an unseen part is still used for matching.
+# A person may be this far from where they are expected, in body lengths, and this much
+# further for each second of the first half second unseen.
+REACH, REACH_PER_SECOND = 0.3, 0.9
+
+
+class Tracker:
+    """`tracks` is a record array with a row for each person or candidate."""
+
+    def __init__(self, skeleton: Skeleton, ids: Iterator[int] | None = None) -> None:
+        self._skeleton, self._ids = skeleton, ids or itertools.count(1)
+        self._keys = itertools.count()
+        parts = len(skeleton.parts)
+        self.tracks = np.zeros(
+            0,
+            [
+                ("key", "i8"),  # Names the row for as long as it lives.
+                ("id", "i8"),  # 0 while only a candidate.
+                ("xy", "f8", (parts, 2)),  # Smoothed, at the last sighting; NaN once forgotten.
+                ("part_velocity", "f8", (parts, 2)),
+                ("part_seen", "f8", (parts,)),
+                ("velocity", "f8", (2,)),  # Of the whole body, pixels a second.
+                ("length", "f8"),
+                ("seen", "f8"),
+                ("sightings", "i8"),
+                ("evidence", "f8"),  # Mean of recent sightings.
+                ("latest", "f8"),  # Evidence in the latest frame; 0 if unseen.
+                ("detection", "i8"),  # Row of the latest frame's people; -1 if unseen.
+                ("misses", "i8"),
+                ("patience", "f8"),
+            ],
+        )
+
+    def shift(self, pixels: Array) -> None:
+        """Follow a movement of the camera."""
+        self.tracks["xy"] += pixels
+
+    def update(self, people: People, now: float, smooth: bool = True) -> People:
+        """Those of `people` who are confirmed, with their ids. Nothing unseen is added."""
+        tracks = self.tracks[now - self.tracks["seen"] <= self.tracks["patience"]]
+        strength = evidence(people.keypoints)
+        lengths = body_lengths(people.keypoints, self._skeleton)
+        tracks["detection"] = _assign(tracks, people.keypoints, lengths, strength, now)
+        unclaimed = np.ones(len(people), bool)
+        unclaimed[tracks["detection"][tracks["detection"] >= 0]] = False
+        newcomers = np.flatnonzero(unclaimed & (strength >= WORTH_A_LOOK))
+        if len(newcomers):
+            tracks = np.concatenate([tracks, self._start(newcomers, lengths, now)])
+
+        rows = np.flatnonzero(tracks["detection"] >= 0)
+        found = tracks["detection"][rows]
+        tracks["misses"] += 1
+        tracks["latest"] = 0
+        seen = tracks[rows]
+        smoothed = _follow(seen, people.keypoints[found], lengths[found], strength[found], now)
+        convincing = (seen["sightings"] >= SIGHTINGS) & (seen["evidence"] >= CONVINCING)
+        for row in np.flatnonzero((seen["id"] == 0) & (convincing | (seen["latest"] >= CERTAIN))):
+            seen["id"][row] = next(self._ids)
+        tracks[rows] = seen
+
+        doubtful = (tracks["misses"] > 1) | (tracks["sightings"] > 2 * SIGHTINGS)
+        tracks = tracks[(tracks["id"] > 0) | ~doubtful]
+        if len(tracks) > MAX_TRACKS:
+            tracks = tracks[np.sort(np.argsort(-tracks["seen"], kind="stable")[:MAX_TRACKS])]
+        self.tracks = tracks
+
+        confirmed = seen["id"] > 0
+        result = people.select(found[confirmed])
+        if smooth:
+            result.keypoints[..., :2] = smoothed[confirmed]
+        return replace(result, ids=seen["id"][confirmed])
+
+    def _start(self, detections: Array, lengths: Array, now: float) -> Array:
+        born = np.zeros(len(detections), self.tracks.dtype)
+        born["key"] = list(itertools.islice(self._keys, len(born)))
+        born["xy"], born["detection"], born["length"] = np.nan, detections, lengths[detections]
+        born["seen"] = born["part_seen"] = now - 1
+        born["patience"] = PATIENCE
+        return born
+
+
+def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, now: float) -> Array:
+    """Bring `tracks` up to their (N, P, 3) sightings; return the smoothed (N, P, 2) positions."""
+    measured, shown = keypoints[..., :2], keypoints[..., 2] > 0
+    gap = np.maximum(now - tracks["seen"], 1e-4)
+    ages = np.maximum(now - tracks["part_seen"], 1e-4)
+    steps = measured - tracks["xy"]
+    weights = np.isfinite(steps[..., :1]) * keypoints[..., 2:]
+    step = (np.nan_to_num(steps) * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-6)
+    # Early on, each sighting counts equally; later, the last half second or so does.
+    blend = np.maximum(1 - np.exp(-gap / 0.4), 1 / np.maximum(tracks["sightings"], 1))
+    tracks["velocity"] += blend[:, None] * (step / gap[:, None] - tracks["velocity"])
+    tracks["sightings"] += 1
+    trust = np.minimum(strength / np.maximum(tracks["evidence"], 1e-6), 1)
+    tracks["length"] += trust * blend * (lengths - tracks["length"])
+    tracks["evidence"] += np.maximum(1 / tracks["sightings"], 1 - np.exp(-gap)) * (
+        strength - tracks["evidence"]
+    )
+
+    smoothed, tracks["part_velocity"] = one_euro(
+        measured, tracks["xy"], tracks["part_velocity"], ages, tracks["length"]
+    )
+    remembered = np.where((ages < PART_MEMORY)[..., None], tracks["xy"] + step[:, None], np.nan)
+    tracks["xy"] = np.where(shown[..., None], smoothed, remembered)
+    tracks["part_seen"] = np.where(shown, now, tracks["part_seen"])
+    tracks["seen"], tracks["latest"], tracks["misses"] = now, strength, 0
+    return smoothed
+
+
+def _assign(tracks: Array, keypoints: Array, lengths: Array, strength: Array, now: float) -> Array:
+    """(T,) the detection that continues each track, or -1, by optimal assignment."""
+    chosen = np.full(len(tracks), -1)
+    if not len(tracks) or not len(keypoints):
+        return chosen
+    gap = (now - tracks["seen"])[:, None]
+    scale = np.maximum(tracks["length"][:, None], lengths)
+    # Someone out of sight has either kept going or stopped, as after a fall.
+    expected = tracks["xy"] + (tracks["velocity"] * gap)[:, None]
+    distance = np.minimum(
+        _distance(expected, keypoints, scale), _distance(tracks["xy"], keypoints, scale) + 0.1
+    )
+    resized = np.abs(np.log(tracks["length"][:, None] / lengths))
+    cost = distance + 0.2 * resized * np.minimum(strength / CERTAIN, 1)
+    reach = REACH + REACH_PER_SECOND * np.minimum(gap, 0.5)
+    needed = np.where(gap > PART_MEMORY, WORTH_A_LOOK, FAINT)
+    allowed = (cost < reach) & (strength >= needed)
+    # Recent, confirmed tracks and strong detections come first.
+    cost += 0.1 * np.minimum(gap, 1) + 0.15 * (tracks["id"] == 0)[:, None]
+    cost -= 0.2 * np.minimum(strength / CERTAIN, 1)
+    rows, columns = linear_sum_assignment(np.where(allowed, cost, 1.0))
+    matched = allowed[rows, columns]
+    chosen[rows[matched]] = columns[matched]
+    return chosen
+
+
+def _distance(expected: Array, keypoints: Array, scale: Array) -> Array:
+    """(T, N) mean distance in body lengths between like parts, or else between boxes."""
+    xy = expected.astype(np.float32)
+    apart = np.hypot(*(xy[:, None, :, axis] - keypoints[..., axis] for axis in (0, 1)))
+    weights = np.isfinite(apart) * keypoints[..., 2]
+    total = weights.sum(axis=-1)
+    by_parts = (np.nan_to_num(apart) * weights).sum(axis=-1) / np.maximum(total, 1e-6) / scale
+    # After a tumble the network may name other parts, or misname them; the box stays put.
+    edges = np.abs(bounding_boxes(xy)[:, None] - bounding_boxes(keypoints))
+    by_boxes = edges.mean(axis=-1) / scale + 0.15
+    return np.where(total > 0, np.minimum(by_parts, by_boxes), by_boxes)

@@ -1,0 +1,1 @@
+"""Datasets, loss, the training loop and quantisation."""
