@@ -3,7 +3,6 @@
 from pose_ros.errors import PoseError
 
 MAX_IMAGE_PIXELS = 64_000_000
-MIN_IMAGE_SIDE = 8
 MAX_ASPECT_RATIO = 16
 MAX_INPUT_HEIGHT = 1088
 MAX_VIEW_PIXELS = 4_000_000
@@ -14,8 +13,8 @@ MAX_CAMERAS = 32
 
 def check_image_size(width: int, height: int) -> None:
     size = f"a {width}x{height} image"
-    if min(width, height) < MIN_IMAGE_SIDE:
-        raise PoseError(f"{size} is too small: each side needs {MIN_IMAGE_SIDE} pixels")
+    if not width or not height:
+        raise PoseError(f"{size} is empty")
     if width * height > MAX_IMAGE_PIXELS:
         raise PoseError(f"{size} is past the limit of {MAX_IMAGE_PIXELS // 10**6} megapixels")
     if max(width, height) > MAX_ASPECT_RATIO * min(width, height):

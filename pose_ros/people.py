@@ -23,6 +23,14 @@ class Sight(IntEnum):
 
 
 @dataclass(frozen=True)
+class Trace:
+    """Where the picture is moving near a tracked person whom the network cannot see."""
+
+    id: int
+    box: tuple[float, float, float, float]  # Left, top, right, bottom.
+
+
+@dataclass(frozen=True)
 class Scene:
     """What consumers of `People` need to know about the picture itself."""
 
@@ -32,6 +40,7 @@ class Scene:
     offset: tuple[float, float] = (0.0, 0.0)  # Pixels the background has moved in this run.
     sight: Sight = Sight.CLEAR
     run: int = 0  # Ids and offsets compare only within one run.
+    traces: tuple[Trace, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +120,12 @@ def bounding_boxes(keypoints: Array) -> Array:
     """(..., P, 2+) keypoints to (..., 4) boxes."""
     xy = keypoints[..., :2]
     return np.concatenate([np.fmin.reduce(xy, axis=-2), np.fmax.reduce(xy, axis=-2)], axis=-1)
+
+
+def overlaps(box: Array, others: Array) -> Array:
+    """(N,) share of a box's area that each of (N, 4) others covers."""
+    shared = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])
+    return np.maximum(shared, 0).prod(axis=-1) / max((box[2:] - box[:2]).prod(), 1)
 
 
 def clockwise(degrees: float) -> Array:

@@ -34,7 +34,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for declared in fields(self):
-            object.__setattr__(self, declared.name, _checked(declared, getattr(self, declared.name)))
+            object.__setattr__(
+                self, declared.name, _checked(declared, getattr(self, declared.name))
+            )
 
     @classmethod
     def names(cls) -> list[str]:
@@ -49,13 +51,13 @@ def pick(kind: type[S], values: Mapping[str, Any]) -> S:
     return kind(**{name: values[name] for name in kind.names() if name in values})
 
 
-def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
+def refuse_unknown(given: Iterable[str], known: Iterable[str], noun: str = "parameter") -> None:
     known = list(known)
     for name in given:
         if name not in known:
             close = difflib.get_close_matches(str(name), known, 1)
             hint = f"; did you mean '{close[0]}'?" if close else ""
-            raise PoseError(f"unknown parameter '{name}'{hint}")
+            raise PoseError(f"unknown {noun} '{name}'{hint}")
 
 
 def read_parameter_file(path: Path) -> dict[str, dict[str, Any]]:
@@ -82,7 +84,7 @@ def _checked(declared: "Field[Any]", value: Any) -> Any:
     is_number = isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
     if is_number and (kind is float or (kind is int and value == int(value))):
         value = kind(value)
-    elif kind is str and isinstance(value, Path):
+    elif kind is str and (isinstance(value, Path) or type(value) is int):
         value = str(value)
     elif kind is tuple and isinstance(value, list | tuple) and all(type(v) is str for v in value):
         # ROS 2 cannot write an empty list in YAML, so [""] stands for it.

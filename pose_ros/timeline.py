@@ -47,7 +47,9 @@ class Timeline(Generic[State]):
         if run and 0 < run.stamp - stamp <= LATE_WITHIN and self._late + 1 < LATE_IN_A_ROW:
             self._late += 1
             return None
-        waited = USUAL_PERIOD if arrival is None or self._arrival is None else arrival - self._arrival
+        waited = (
+            USUAL_PERIOD if arrival is None or self._arrival is None else arrival - self._arrival
+        )
         self._late, self._arrival, self._before_jump = 0, arrival, None
         if run is None or not run.continues_to(stamp):
             self.now += USUAL_PERIOD

@@ -37,7 +37,10 @@ class CocoLabels:
 
     def sources(self, skeleton: Skeleton) -> list[list[int]]:
         """For each part, the labelled keypoints whose mean it is; none if the set lacks it."""
-        wanted = [(part,) if part in self.names else _MIDPOINTS.get(part, (part,)) for part in skeleton.parts]
+        wanted = [
+            (part,) if part in self.names else _MIDPOINTS.get(part, (part,))
+            for part in skeleton.parts
+        ]
         return [
             [self.names.index(name) for name in names] if set(names) <= set(self.names) else []
             for names in wanted

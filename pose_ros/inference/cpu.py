@@ -52,9 +52,9 @@ class CpuEngine:
         if not hasattr(self._local, "parser"):
             optimal = self._settings.matching == "optimal"
             self._local.parser = CpuParser(self.skeleton, self._settings.threshold, optimal)
-        return [look.to_frame(self._local.parser(*self._predict(look))) for look in looks]
+        return [look.to_frame(self._local.parser(*self.predict(look))) for look in looks]
 
-    def _predict(self, look: Look) -> tuple[Array, Array]:
+    def predict(self, look: Look) -> tuple[Array, Array]:
         outputs = [self.infer(view.render(look.frame)) for view in look.views]
         return outputs[0] if len(outputs) == 1 else Averager(look.views, self.skeleton)(outputs)
 

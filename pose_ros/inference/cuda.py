@@ -13,7 +13,7 @@ from pose_ros.inference.views import Look
 from pose_ros.models.network import PoseNetwork
 from pose_ros.parsing.cuda import CudaParser, check_against_cpu
 from pose_ros.parsing.workspace import PEAK_THRESHOLD, STRIDE, read_result
-from pose_ros.people import People
+from pose_ros.people import Array, People
 
 MAX_PASSES = 32  # Each holds its own buffers; the least recently used one goes first.
 
@@ -30,11 +30,15 @@ class _Pass:
         self._predict = Predictor(network, first.views)
         cells = first.views[0].pixels // STRIDE**2
         self._parsers = [CudaParser(network.skeleton, cells, threshold) for _ in looks]
-        self._results = [torch.as_tensor(parser.space.result, device="cuda") for parser in self._parsers]
+        self._results = [
+            torch.as_tensor(parser.space.result, device="cuda") for parser in self._parsers
+        ]
         shape = (len(looks), *first.frame.shape)
         self._frames = torch.empty(shape, dtype=torch.uint8, pin_memory=True)
         self._placed = torch.empty(placements(looks).shape, pin_memory=True)
-        self._on_device = [torch.empty_like(host, device="cuda") for host in (self._frames, self._placed)]
+        self._on_device = [
+            torch.empty_like(host, device="cuda") for host in (self._frames, self._placed)
+        ]
         self.downloaded = torch.empty((len(looks), *self._results[0].shape), pin_memory=True)
         self._graph: torch.cuda.CUDAGraph | None = None
         self._has_run = False
@@ -81,6 +85,13 @@ class CudaEngine:
         self._stream = torch.cuda.Stream()
         self._passes: OrderedDict[Hashable, _Pass] = OrderedDict()
 
+    def predict(self, look: Look) -> tuple[Array, Array]:
+        inputs = (
+            torch.tensor(array).cuda() for array in (look.frame[None].copy(), placements([look]))
+        )
+        maps, fields = Predictor(self._network, look.views)(*inputs)
+        return maps[0].cpu().numpy(), fields[0].cpu().numpy()
+
     def run(self, looks: Sequence[Look]) -> list[People]:
         batches = defaultdict(list)
         for index, look in enumerate(looks):
@@ -88,28 +99,38 @@ class CudaEngine:
         started = []
         try:
             # torch and CuPy share one stream, so their work is ordered with no waits between.
-            with torch.cuda.stream(self._stream), cupy.cuda.ExternalStream(self._stream.cuda_stream):
+            with (
+                torch.cuda.stream(self._stream),
+                cupy.cuda.ExternalStream(self._stream.cuda_stream),
+            ):
                 for shape, indices in batches.items():
                     batch = [looks[index] for index in indices]
                     key = (len(batch), shape)
-                    work = self._passes.pop(key, None) or _Pass(self._network, batch, self._threshold)
+                    work = self._passes.pop(key, None) or _Pass(
+                        self._network, batch, self._threshold
+                    )
                     work.start(batch, self._stream)
                     self._passes[key] = work
                     started += zip(indices, work.downloaded.numpy(), strict=True)
         except (torch.cuda.OutOfMemoryError, cupy.cuda.memory.OutOfMemoryError) as error:
             self._stream.synchronize()
             self._passes.clear()
-            raise PoseError("out of GPU memory: lower input_height, or use a faster preset") from error
+            raise PoseError(
+                "out of GPU memory: lower input_height, or use a faster preset"
+            ) from error
         self._stream.synchronize()
         while len(self._passes) > MAX_PASSES:
             self._passes.popitem(last=False)
         results = dict(started)
-        return [look.to_frame(read_result(results[i], self.skeleton)) for i, look in enumerate(looks)]
+        return [
+            look.to_frame(read_result(results[i], self.skeleton)) for i, look in enumerate(looks)
+        ]
 
 
 def _shape_of(look: Look) -> Hashable:
     """All that a graph fixes. Position, zoom and angle are its inputs."""
     zoom = look.views[0].zoom
     return look.frame.shape, *(
-        (view.size, view.oversampling, view.mirror, round(view.zoom / zoom, 6)) for view in look.views
+        (view.size, view.oversampling, view.mirror, view.reflect, round(view.zoom / zoom, 6))
+        for view in look.views
     )

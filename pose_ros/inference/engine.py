@@ -9,7 +9,7 @@ from pose_ros.errors import PoseError, describe
 from pose_ros.inference.settings import EstimatorSettings
 from pose_ros.inference.views import Look
 from pose_ros.models.catalogue import resolve
-from pose_ros.people import People
+from pose_ros.people import Array, People
 from pose_ros.skeleton import Skeleton
 
 log = logging.getLogger(__name__)
@@ -19,6 +19,9 @@ class Engine(Protocol):
     device: str
     skeleton: Skeleton
     workers: int  # Threads that may call `run` at once.
+
+    def predict(self, look: Look) -> tuple[Array, Array]:
+        """A look's (P + 1, H/8, W/8) maps and (2L, H/8, W/8) fields, on the host."""
 
     def run(self, looks: Sequence[Look]) -> list[People]:
         """The people of each look, in frame pixels."""

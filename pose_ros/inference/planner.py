@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,30 +11,37 @@ from pose_ros.body import angle_between, extents, standing_pose, upright_angle
 from pose_ros.inference.settings import StreamSettings
 from pose_ros.inference.views import View, box_corners
 from pose_ros.inference.watch import Watch
-from pose_ros.people import Array, clockwise
+from pose_ros.people import Array, People, Trace, bounding_boxes, clockwise, overlaps
 from pose_ros.skeleton import Skeleton
 from pose_ros.tracking.tracker import CERTAIN, PATIENCE
 
 BODY_PIXELS = 136  # View pixels to a body length. Larger people are placed little better.
 CROP_STEP = 32  # Crop sides are multiples of this, so that engines meet few shapes.
-MAX_CROP_PIXELS = 32_000
+MAX_CROP_PIXELS = 30_000
+MAX_ZOOM = 2.0  # Times the whole frame's.
 MARGIN = 0.1  # Body lengths around a person's keypoints.
 SPEED = 0.8  # Body lengths a second by which the margin grows until the next sighting.
 TILTED = 40  # Degrees from a view's upright at which the network starts to fail.
-CHANGE_PERIOD = 0.2  # Seconds between looks at changes.
-TRIAL_PERIOD = 1 / 30  # Seconds between trial views of someone hard to see, while they move.
-IDLE_TRIAL_PERIOD = 0.5  # And once every angle has been tried on a still scene.
-MAX_TRIALS = 4  # A frame.
+LANDING = 0.4  # Seconds of movement that outline where someone came to rest.
+LYING_PATIENCE = 10.0  # Seconds. Someone on the floor has not walked away.
+
+# Trial views of someone hard to see: one a period while they move, then a round of them
+# on the still scene, then a slow trickle.
 TRIAL_TURNS = (0, 90, -90, 45, -45, 135, -135, 180)
+TRIAL_ZOOMS = (1.0, 0.8, 1.2)
+TRIAL_PERIOD, IDLE_TRIAL_PERIOD = 1 / 20, 0.4
+MAX_TRIALS = 4  # A frame.
+
+CHANGE_PERIOD = 0.2  # Seconds between looks at changes.
 SWEEP_TURNS = (90, -90, 0)
 TURNED_SWEEP_DETAIL = 0.8
-LYING_PATIENCE = 10.0  # Seconds. Someone on the floor has not walked away.
 
 
 @dataclass
 class _Focus:
     """How one track is best seen."""
 
+    view: View  # The one that showed it last.
     angle: float
     trials: int = 0
     still_trials: int = 0
@@ -47,55 +55,56 @@ class Planner:
         self._skeleton, self._whole, self._detail = skeleton, whole, detail
         self._frame_box = np.array((0, 0, width - 1, height - 1), float)
         self._foci: dict[int, _Focus] = {}
-        self._sweeps = itertools.cycle(SWEEP_TURNS)
-        self._sweep_count = 0
+        self._sweeps = 0
         self._swept_at = self._checked_at = self._planned_at = -math.inf
 
     def plan(
         self, tracks: Array, watch: Watch, now: float, settings: StreamSettings, crops: bool
     ) -> list[View]:
-        period, self._planned_at = min(now - self._planned_at, 0.3), now
-        upright: list[Array] = []  # Each holds a crop's corners.
-        zooms: list[float] = []
+        first = self._planned_at == -math.inf
+        period, self._planned_at = now - self._planned_at, now
+        upright: list[tuple[Array, float]] = []
         turned: list[View] = []
-        trials = []
+        trials: list[tuple[float, Iterator[View]]] = []
         for track in tracks:
             focus = self._foci[int(track["key"])]
             points, zoom = self._region(track, now, focus.angle)
-            unseen = track["detection"] < 0
             if settings.lying and track["id"] and self._struggles(track, focus):
-                trials.append((track, focus, points, zoom))
-                if track["misses"] > 1:
+                moved_at, landing = watch.last_movement(_surroundings(track), LANDING)
+                if track["detection"] < 0 and moved_at > track["seen"]:
+                    # Someone who is lost is most likely wherever the picture moved last.
+                    points = self._padded(landing, 0.35 * track["length"], MARGIN * track["length"])
+                if moved_at > focus.tried_at:
+                    focus.still_trials = 0
+                trials.append((focus.tried_at, self._trials(track, focus, points, zoom, now)))
+                if track["detection"] >= 0 and now - moved_at > LANDING and focus.view.reflect:
+                    turned.append(focus.view)  # A faint sighting rarely survives a new crop.
                     continue
-            if focus.angle != self._whole.angle:
+            if now - track["seen"] > LANDING and track["misses"]:
+                continue
+            if focus.angle == self._whole.angle:
+                upright.append((self._inside(points), zoom))
+            else:
                 turned.append(self._crop(points, zoom, focus.angle))
-            elif not unseen or now - track["seen"] < 0.3:
-                upright.append(points)
-                zooms.append(zoom)
-        views = self._pack(upright, zooms)
-        crowded = sum(view.pixels for view in views) > 0.9 * self._whole.pixels
-        if crowded or not crops or self._checked_at == -math.inf:
-            views = [self._whole]
-            self._checked_at = max(self._checked_at, now - CHANGE_PERIOD)
-        views += turned
-        trials.sort(key=lambda trial: trial[1].tried_at)
-        wanted = (view for trial in trials for view in self._trials(*trial, watch, now, period, views))
-        views += list(itertools.islice(wanted, min(max(round(period / TRIAL_PERIOD), 1), MAX_TRIALS)))
+
+        views = self._pack(upright) if crops and not first else [self._whole]
+        trials.sort(key=lambda trial: trial[0])
+        allowed = min(math.ceil(min(period, 1) / TRIAL_PERIOD - 0.01), MAX_TRIALS)
+        views += turned + list(itertools.islice(itertools.chain(*(t for _, t in trials)), allowed))
         for view in views:
             watch.looked_at(view.corners)
-        views += self._sweep(watch, now, settings, views)
-        return views
+        return list(dict.fromkeys(views + self._sweep(watch, now, settings)))
 
-    def learn(self, tracks: Array, angles: list[float]) -> None:
-        """Keep, for each track, the angle of the view that showed it best. One angle a detection."""
+    def learn(self, tracks: Array, views: Sequence[View]) -> None:
+        """Note which view showed each track. `views` has one for each detection."""
         foci = {}
         for track in tracks:
-            focus = self._foci.get(int(track["key"])) or _Focus(self._whole.angle)
+            focus = self._foci.get(int(track["key"])) or _Focus(self._whole, self._whole.angle)
             if track["detection"] >= 0:
-                focus.angle = angles[track["detection"]]
+                focus.view = views[track["detection"]]
                 tilt = angle_between(self._axis(track), self._whole.angle)
-                if tilt < TILTED / 2 and track["latest"] >= CERTAIN:
-                    focus.angle = self._whole.angle
+                stands = tilt < TILTED / 2 and track["latest"] >= CERTAIN
+                focus.angle = self._whole.angle if stands else focus.view.angle
                 track["patience"] = LYING_PATIENCE if tilt > TILTED else PATIENCE
             foci[int(track["key"])] = focus
         self._foci = foci
@@ -107,109 +116,126 @@ class Planner:
         return base if angle is None else base + round((angle - base) / 15) * 15
 
     def _struggles(self, track: Array, focus: _Focus) -> bool:
-        tilted = angle_between(self._axis(track), focus.angle) > TILTED
         turned = focus.angle != self._whole.angle
-        usual = CERTAIN if turned else min(0.5 * float(track["evidence"]), CERTAIN)
-        return bool(tilted or track["latest"] < usual)
+        usual = CERTAIN if turned else min(0.5 * float(track["peak"]), CERTAIN)
+        return bool(
+            track["latest"] < usual or angle_between(self._axis(track), focus.angle) > TILTED
+        )
 
     def _trials(
-        self,
-        track: Array,
-        focus: _Focus,
-        points: Array,
-        zoom: float,
-        watch: Watch,
-        now: float,
-        period: float,
-        planned: list[View],
-    ) -> list[View]:
-        """Other angles to try on someone who is tilting, faint or lost."""
-        if watch.is_moving(points):
-            focus.still_trials = 0
+        self, track: Array, focus: _Focus, points: Array, zoom: float, now: float
+    ) -> Iterator[View]:
+        """The other angles that are due for someone who is tilting, faint or lost."""
         axis = self._axis(track)
-        # Every other trial follows the body, or looks upright for someone who was only hidden.
         side = 1 if math.sin(math.radians(axis - self._whole.angle)) >= 0 else -1
-        views = []
-        for _ in range(max(round(period / TRIAL_PERIOD), 1)):
-            idle = focus.still_trials >= len(TRIAL_TURNS)
-            if now - focus.tried_at < (IDLE_TRIAL_PERIOD if idle else 0.75 * TRIAL_PERIOD) and (
-                idle or not views
+        while True:
+            idle = focus.still_trials >= len(TRIAL_TURNS) * (1 if track["latest"] else 2)
+            period = IDLE_TRIAL_PERIOD if idle else TRIAL_PERIOD
+            if now - focus.tried_at < 0.99 * period:
+                return
+            focus.tried_at = (
+                now if idle else max(focus.tried_at + period, now - MAX_TRIALS * period)
+            )
+            rounds, turn = divmod(focus.trials, len(TRIAL_TURNS))
+            angle = self._whole.angle + side * TRIAL_TURNS[turn]
+            if (
+                track["latest"]
+                and angle_between(axis, focus.angle) > TILTED
+                and focus.trials % 3 == 0
             ):
-                break
-            angle = self._whole.angle + side * TRIAL_TURNS[focus.trials % len(TRIAL_TURNS)]
-            if focus.trials % 2 == 0 and angle_between(axis, focus.angle) > TILTED:
                 angle = axis
             focus.trials += 1
             focus.still_trials += 1
-            focus.tried_at = now
-            views.append(self._crop(points, zoom, angle))
-        return [view for view in views if view not in planned]
+            yield self._crop(points, zoom * TRIAL_ZOOMS[rounds % len(TRIAL_ZOOMS)], angle)
 
-    def _sweep(
-        self, watch: Watch, now: float, settings: StreamSettings, planned: list[View]
-    ) -> list[View]:
-        """A look at unexplained change, or the next scheduled look at everything."""
-        views = []
+    def _sweep(self, watch: Watch, now: float, settings: StreamSettings) -> list[View]:
+        """A look at unexplained change, and the next scheduled look at everything."""
+        whole, views = self._whole, []
         if now - self._checked_at >= CHANGE_PERIOD and (box := watch.unexplained()) is not None:
             self._checked_at = now
             # What moved may be only an arm, so take in the rest of a body too.
-            reach = np.maximum((box[2:] - box[:2]) / 2 + 16 / self._whole.zoom, 48 / self._whole.zoom)
-            centre = (box[:2] + box[2:]) / 2
-            corners = self._inside(box_corners((*(centre - reach), *(centre + reach))))
-            view = View.around(corners, self._whole.zoom, self._whole.angle, CROP_STEP)
-            views = [view if view.pixels < 0.8 * self._whole.pixels else self._whole]
-        elif now - self._swept_at >= settings.sweep_period or self._sweep_count < 2:
-            self._swept_at = now
-            self._sweep_count += 1
-            turn = next(self._sweeps) * settings.lying
-            zoom = self._whole.zoom * (TURNED_SWEEP_DETAIL if turn else 1)
-            turned = View.around(box_corners(self._frame_box), zoom, self._whole.angle + turn)
-            views = [turned if turn else self._whole]
-        for view in views:
-            if view.angle == self._whole.angle:
-                watch.looked_at(view.corners)
-        return [view for view in views if view not in planned]
+            corners = self._inside(self._padded(box, 48 / whole.zoom, 16 / whole.zoom))
+            view = View.around(corners, whole.zoom, whole.angle, CROP_STEP)
+            views.append(view if view.pixels < 0.8 * whole.pixels else whole)
+            watch.looked_at(view.corners)
+        # Both turned sweeps come at once, for someone who was down before the stream began.
+        if now - self._swept_at >= settings.sweep_period or self._sweeps < 2:
+            turn = SWEEP_TURNS[self._sweeps % len(SWEEP_TURNS)] * settings.lying
+            self._swept_at, self._sweeps = now, self._sweeps + 1
+            zoom, corners = whole.zoom * TURNED_SWEEP_DETAIL, box_corners(self._frame_box)
+            views.append(View.around(corners, zoom, whole.angle + turn) if turn else whole)
+        return views
 
     def _region(self, track: Array, now: float, angle: float) -> tuple[Array, float]:
         """(N, 2) frame points that a track's crop must hold, and the crop's zoom."""
         xy, length = track["xy"], float(track["length"])
         shown = np.isfinite(xy[:, 0])
-        gap = min(now - float(track["seen"]), 0.4)
+        gap = min(now - float(track["seen"]), 0.25)
         # Unseen parts are probably where they would be on a straight body.
-        straight = standing_pose(self._skeleton) @ clockwise(angle) * length
+        turn = clockwise(angle)
+        straight = standing_pose(self._skeleton) @ turn * length
         guessed = straight + (xy[shown] - straight[shown]).mean(axis=0)
         body = np.where(shown[:, None], xy, guessed) + track["velocity"] * gap / 2
-        margin = box_corners((-1, -1, 1, 1)) @ clockwise(angle) * (MARGIN + SPEED * gap) * length
-        points = self._inside((body[:, None] + margin).reshape(-1, 2))
+        margin = box_corners((-1, -1, 1, 1)) @ turn * (MARGIN + SPEED * gap) * length
+        points = (body[:, None] + margin).reshape(-1, 2)
         # Someone close to the camera shows only a part of their length.
-        in_view = min(length, 1.1 * float(extents(points)))
-        return points, self._detail * BODY_PIXELS / max(in_view, 32)
+        in_view = max(min(length, float(extents(self._inside(points))) / 1.2), 1)
+        return points, min(self._detail * BODY_PIXELS / in_view, MAX_ZOOM * self._whole.zoom)
 
-    def _pack(self, regions: list[Array], zooms: list[float]) -> list[View]:
-        """Upright crops, joined wherever one costs less than two."""
-        angle = self._whole.angle
-        packed: list[tuple[Array, float, View]] = []
-        for points, zoom in zip(regions, zooms, strict=True):
-            view = self._crop(points, zoom, angle)
-            for index, (others, other_zoom, other) in enumerate(packed):
-                both, finer = np.concatenate([points, others]), max(zoom, other_zoom)
-                joined = View.around(both, min(finer, 2 * self._whole.zoom), angle, CROP_STEP)
-                if finer <= 2 * self._whole.zoom and joined.pixels <= view.pixels + other.pixels:
-                    packed[index] = (both, finer, joined)
+    def _pack(self, regions: list[tuple[Array, float]]) -> list[View]:
+        """Upright crops, joined where they overlap; or the whole frame, if that is cheaper."""
+        packed: list[tuple[Array, View]] = []
+        for points, zoom in regions:
+            view = self._crop(points, zoom, self._whole.angle)
+            for index, (others, other) in enumerate(packed):
+                both = np.concatenate([points, others])
+                joined = View.around(both, max(view.zoom, other.zoom), view.angle, CROP_STEP)
+                # A crop that cuts through a neighbour makes a ghost of the piece.
+                boxes = bounding_boxes(points), bounding_boxes(others)
+                cuts = (
+                    max(overlaps(boxes[0], boxes[1][None]), overlaps(boxes[1], boxes[0][None]))
+                    > 0.3
+                )
+                if cuts or joined.pixels <= view.pixels + other.pixels:
+                    packed[index] = (both, joined)
                     break
             else:
-                packed.append((points, zoom, view))
-            if sum(view.pixels for _, _, view in packed) > 2 * self._whole.pixels:
-                break
-        return [view for _, _, view in packed]
+                packed.append((points, view))
+            if sum(view.pixels for _, view in packed) > self._whole.pixels:
+                return [self._whole]
+        return [view for _, view in packed]
 
     def _crop(self, points: Array, zoom: float, angle: float) -> View:
         """A view of `points` in the nearest fixed shape, at about `zoom`."""
+        reflect = angle != self._whole.angle
+        points = self._inside(points, reflect * 2 * MARGIN * BODY_PIXELS / zoom)
         sides = np.maximum(np.ptp(points @ clockwise(angle).T, axis=0), 1)
         zoom = min(zoom, self._detail * math.sqrt(MAX_CROP_PIXELS / sides.prod()))
         size = np.maximum(np.floor(sides * zoom / CROP_STEP + 0.65), 2) * CROP_STEP
         view = View.around(points, min(zoom * 1.1, float((size / sides).min())), angle)
-        return replace(view, size=(int(size[0]), int(size[1])))
+        return replace(view, size=(int(size[0]), int(size[1])), reflect=reflect)
 
-    def _inside(self, points: Array) -> Array:
-        return np.clip(points, self._frame_box[:2], self._frame_box[2:])
+    @staticmethod
+    def _padded(box: Array, least_half_side: float, margin: float) -> Array:
+        margins = np.maximum(least_half_side - (box[2:] - box[:2]) / 2, margin)
+        return box_corners((*(box[:2] - margins), *(box[2:] + margins)))
+
+    def _inside(self, points: Array, beyond: float = 0) -> Array:
+        return np.clip(points, self._frame_box[:2] - beyond, self._frame_box[2:] + beyond)
+
+
+def find_traces(tracks: Array, people: People, watch: Watch, now: float) -> tuple[Trace, ...]:
+    """Movement in this frame near each lost person, where nobody in sight accounts for it."""
+    traces = []
+    for track in tracks[(tracks["id"] > 0) & (tracks["detection"] < 0)]:
+        moved_at, box = watch.last_movement(_surroundings(track), 0.1)
+        if moved_at == now and not (overlaps(box, people.boxes) > 0).any():
+            left, top, right, bottom = box.tolist()
+            traces.append(Trace(int(track["id"]), (left, top, right, bottom)))
+    return tuple(traces)
+
+
+def _surroundings(track: Array) -> Array:
+    """(2, 2) corners of the area within a body length of a track."""
+    centre = bounding_boxes(track["xy"]).reshape(2, 2).mean(axis=0)
+    return np.array([centre - track["length"], centre + track["length"]])

@@ -9,7 +9,7 @@ from typing import Any
 from pose_ros.errors import PoseError
 from pose_ros.inference.estimator import PoseEstimator, checked_frame
 from pose_ros.inference.merging import merge
-from pose_ros.inference.planner import Planner
+from pose_ros.inference.planner import Planner, find_traces
 from pose_ros.inference.settings import PAPER_ROWS, StreamSettings
 from pose_ros.inference.views import Look, View, whole_frame
 from pose_ros.inference.watch import Watch
@@ -29,6 +29,7 @@ class _Run:
     watch: Watch
     planner: Planner
     tracker: Tracker
+    views: Sequence[View] = ()  # Those of the latest frame.
 
 
 class PoseStream:
@@ -84,20 +85,27 @@ class PoseStream:
         if self.settings.track:
             run.tracker.shift(shift)
             crops = self.settings.crops and not self.estimator.prefers_whole_frames
-            views: list[View] = run.planner.plan(run.tracker.tracks, run.watch, now, self.settings, crops)
-            self.looks = [self.estimator.look(frame, replace(v, gain=run.watch.gain)) for v in views]
+            run.views = run.planner.plan(run.tracker.tracks, run.watch, now, self.settings, crops)
+            self.looks = [
+                self.estimator.look(frame, replace(v, gain=run.watch.gain(v.corners)))
+                for v in run.views
+            ]
         return run
 
     def _finish(self, run: _Run, frame: Array, found: Sequence[People]) -> People:
         if self.settings.track:
             people, sources = merge(found or [People.empty(self.estimator.skeleton)], any_part=True)
-            people = run.tracker.update(people, self._timeline.now, self.settings.smooth)
-            run.planner.learn(run.tracker.tracks, [self.looks[i].views[0].angle for i in sources])
+            moved_at = run.watch.moved_at(people.keypoints)
+            people = run.tracker.update(people, self._timeline.now, self.settings.smooth, moved_at)
+            run.planner.learn(run.tracker.tracks, [run.views[i] for i in sources])
         else:
             people = self.estimator(frame)
         sight = Sight.CLEAR if len(people) and run.watch.sight is Sight.BLIND else run.watch.sight
+        traces = find_traces(run.tracker.tracks, people, run.watch, self._timeline.now)
         x, y = run.watch.offset.tolist()
-        scene = Scene(*self._size, self.estimator.settings.rotation, (x, y), sight, run.number)
+        scene = Scene(
+            *self._size, self.estimator.settings.rotation, (x, y), sight, run.number, traces
+        )
         return replace(people, scene=scene)
 
 

@@ -45,9 +45,13 @@ class Predictor:
         source = frames.permute(0, 3, 1, 2).float()
         outputs = []
         for index, (view, grid) in enumerate(zip(self._views, self._grids, strict=True)):
-            matrix, gain = placed[:, index, None, None, :2], placed[:, index, 2, 2, None, None, None]
+            matrix, gain = (
+                placed[:, index, None, None, :2],
+                placed[:, index, 2, 2, None, None, None],
+            )
             where = matrix[..., 0] * grid[..., :1] + matrix[..., 1] * grid[..., 1:] + matrix[..., 2]
-            picture = functional.grid_sample(source * gain - GREY, where, align_corners=False)
+            beyond = "reflection" if view.reflect else "zeros"
+            picture = functional.grid_sample(source * gain - GREY, where, "bilinear", beyond, False)
             if view.oversampling > 1:
                 picture = functional.avg_pool2d(picture, view.oversampling)
             picture = (picture + GREY).clamp(max=255)

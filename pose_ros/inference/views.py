@@ -11,6 +11,7 @@ import numpy as np
 
 from pose_ros.errors import PoseError
 from pose_ros.limits import MAX_VIEW_PIXELS
+from pose_ros.parsing.stages import MIN_PARTS
 from pose_ros.parsing.workspace import STRIDE
 from pose_ros.people import Array, People, clockwise
 from pose_ros.skeleton import Skeleton
@@ -28,6 +29,9 @@ class View:
     angle: float = 0.0  # Degrees clockwise by which the picture is turned.
     mirror: bool = False
     gain: float = 1.0  # Brightens a dark picture.
+    # Continue the picture past the frame's edge by its reflection. Someone who lies along
+    # the edge, cut in half by it, then looks like a whole body.
+    reflect: bool = False
 
     def __post_init__(self) -> None:
         if self.pixels > MAX_VIEW_PIXELS:
@@ -89,6 +93,7 @@ class View:
             np.column_stack([linear, origin]),
             (self.size[0] * factor, self.size[1] * factor),
             flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderMode=cv2.BORDER_REFLECT if self.reflect else cv2.BORDER_CONSTANT,
             borderValue=(GREY / self.gain,) * 3,
         )
         if factor > 1:
@@ -106,11 +111,18 @@ class Look(NamedTuple):
     views: tuple[View, ...]
 
     def to_frame(self, people: People) -> People:
-        """People of the first view, in frame pixels and inside the frame."""
+        """People of the first view, in frame pixels. A keypoint a cell outside is not seen."""
         height, width = self.frame.shape[:2]
-        xy = people.keypoints[..., :2]
-        xy[:] = np.clip(self.views[0].to_frame(xy), 0, (width - 1, height - 1))
-        return people
+        view, keypoints = self.views[0], people.keypoints
+        xy = view.to_frame(keypoints[..., :2])
+        keypoints[..., :2] = np.clip(xy, 0, (width - 1, height - 1))
+        outside = (np.abs(xy - keypoints[..., :2]) > STRIDE / view.zoom).any(axis=-1)
+        if not outside.any():
+            return people
+        before = keypoints[..., 2].sum(axis=-1)
+        keypoints[outside] = (np.nan, np.nan, 0)
+        people.scores[:] *= keypoints[..., 2].sum(axis=-1) / before
+        return people.select(people.seen.sum(axis=-1) >= MIN_PARTS)
 
 
 def box_corners(box: Sequence[float] | Array) -> Array:
@@ -128,7 +140,10 @@ class Averager:
     """Averages the maps and fields of a look's views, as NumPy arrays or as torch tensors."""
 
     def __init__(
-        self, views: Sequence[View], skeleton: Skeleton, convert: Callable[[Array], Any] = np.asarray
+        self,
+        views: Sequence[View],
+        skeleton: Skeleton,
+        convert: Callable[[Array], Any] = np.asarray,
     ) -> None:
         self._mirrored = [view.mirror for view in views]
         self._resamplers = [
@@ -136,8 +151,12 @@ class Averager:
             for view in views[1:]
         ]
         self._map_order = convert(np.array([*skeleton.mirrored_parts, len(skeleton.parts)]))
-        self._field_order = convert((2 * np.array(skeleton.mirrored_limbs)[:, None] + (0, 1)).ravel())
-        self._field_signs = convert(np.tile(np.float32([-1, 1]), len(skeleton.limbs))[:, None, None])
+        self._field_order = convert(
+            (2 * np.array(skeleton.mirrored_limbs)[:, None] + (0, 1)).ravel()
+        )
+        self._field_signs = convert(
+            np.tile(np.float32([-1, 1]), len(skeleton.limbs))[:, None, None]
+        )
 
     def __call__(self, outputs: Sequence[tuple[Any, Any]]) -> tuple[Any, Any]:
         """`outputs` has (..., C, H, W) maps and fields for each view."""

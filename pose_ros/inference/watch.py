@@ -10,6 +10,7 @@ CHANGE = 14  # Grey levels, after gain, by which a cell counts as changed.
 FROZEN_AFTER = 1.25  # Seconds. A live sensor's noise never repeats for this long.
 MIN_DETAIL = 4.0  # Grey levels of edge in the busiest cells; a covered lens has less.
 MAX_GAIN = 4.0
+_PAIR = np.ones((2, 1), np.uint8)  # A change in one cell alone is noise.
 
 
 class Watch:
@@ -22,18 +23,21 @@ class Watch:
         self._fresh_at = 0.0
         self._thumbnail = np.zeros(self._size[::-1], np.float32)
         self._reference = np.full_like(self._thumbnail, np.inf)  # Each cell when last looked at.
-        self._moving = np.zeros(self._thumbnail.shape, bool)
-        self.gain, self.sight = 1.0, Sight.CLEAR
+        self._settled = self._thumbnail.copy()  # Each cell when it last changed.
+        self._changed_at = np.full(self._thumbnail.shape, -np.inf)
+        self._threshold = float(CHANGE)
+        self.sight = Sight.CLEAR
         self.offset = np.zeros(2)
 
     def observe(self, frame: Array, now: float) -> Array:
         """Take in a frame; return how far the background moved, as x and y in pixels."""
         # Sixteen samples a cell average the noise out, at a cost that no frame size changes.
         fine = (4 * self._size[0], 4 * self._size[1])
-        sample = cv2.cvtColor(cv2.resize(frame, fine, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2GRAY)
+        sample = cv2.cvtColor(
+            cv2.resize(frame, fine, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2GRAY
+        )
         first = self._sample is None
         if self._sample is not None and np.array_equal(sample, self._sample):
-            self._moving[:] = False
             if now - self._fresh_at >= FROZEN_AFTER and self.sight is Sight.CLEAR:
                 self.sight = Sight.FROZEN
             return np.zeros(2)
@@ -41,18 +45,44 @@ class Watch:
         previous = self._thumbnail
         self._thumbnail = cv2.resize(sample, self._size, interpolation=cv2.INTER_AREA).astype("f4")
 
-        # Steps of a half keep the gain from wavering between frames.
-        self.gain = float(np.clip(400 // max(_brightest(self._thumbnail, 0.05), 1) / 2, 1, MAX_GAIN))
+        self._threshold = CHANGE / _gain(self._thumbnail)
         edges = np.abs(self._thumbnail - cv2.blur(self._thumbnail, (5, 5)))
         self.sight = Sight.CLEAR if _brightest(edges, 0.02) >= MIN_DETAIL else Sight.BLIND
-        self._moving = self._differs(previous)
+        changed = self._differs(self._settled)
+        self._settled[changed] = self._thumbnail[changed]
+        if not first:
+            self._changed_at[
+                cv2.morphologyEx(changed.view(np.uint8), cv2.MORPH_OPEN, _PAIR) > 0
+            ] = now
         shift = np.zeros(2) if first else self._camera_shift(previous) * self.cell
         self.offset = self.offset + shift
         return shift
 
-    def is_moving(self, corners: Array) -> bool:
-        """Whether anything around (N, 2) frame points changed since the previous frame."""
-        return np.count_nonzero(self._moving[self._cells(corners)]) > 1
+    def gain(self, corners: Array) -> float:
+        """What brings the picture around (N, 2) frame points to a normal brightness."""
+        cells = self._thumbnail[self._cells(corners)]
+        return _gain(cells) if cells.size else 1.0
+
+    def last_movement(self, corners: Array, span: float) -> tuple[float, Array]:
+        """When something around (N, 2) points last moved, and the box of its last `span` seconds."""
+        rows, columns = self._cells(corners)
+        times = self._changed_at[rows, columns]
+        if not times.size or times.max() == -np.inf:
+            return -np.inf, np.zeros(4)
+        cells = np.sort(np.argwhere(times >= times.max() - span)[:, ::-1], axis=0)
+        stray = len(cells) // 16  # Shadows and flicker.
+        box = (
+            np.concatenate([cells[stray], cells[-1 - stray] + 1]) + (columns.start, rows.start) * 2
+        )
+        return float(times.max()), box * np.tile(self.cell, 2)
+
+    def moved_at(self, keypoints: Array) -> Array:
+        """(N,) when the picture last changed under most of each person's (N, P, 3) keypoints."""
+        near = cv2.dilate(np.maximum(self._changed_at, -1e30), np.ones((5, 5), np.uint8))
+        cells = np.nan_to_num(keypoints[..., :2] / self.cell).astype(int)
+        shown = keypoints[..., 2] > 0
+        times = np.sort(np.where(shown, near[cells[..., 1], cells[..., 0]], np.inf))
+        return times[np.arange(len(times)), shown.sum(axis=-1) // 2]
 
     def looked_at(self, corners: Array) -> None:
         cells = self._cells(corners)
@@ -67,7 +97,7 @@ class Watch:
         return np.array((left - 1, top - 1, left + width, top + height)) * np.tile(self.cell, 2)
 
     def _differs(self, other: Array) -> Array:
-        return np.abs(self._thumbnail - other) > CHANGE / self.gain
+        return np.abs(self._thumbnail - other) > self._threshold
 
     def _cells(self, corners: Array) -> tuple[slice, slice]:
         left, top = np.maximum(np.round(corners.min(axis=0) / self.cell), 0).astype(int)
@@ -76,7 +106,8 @@ class Watch:
 
     def _camera_shift(self, previous: Array) -> Array:
         """A shift in cells that explains most of the change; a walking person's does not."""
-        if self._moving.mean() < 0.01:
+        moving = self._differs(previous)
+        if moving.mean() < 0.01:
             return np.zeros(2)
         # OpenCV multiplies the window into its inputs.
         (x, y), _ = cv2.phaseCorrelate(previous.copy(), self._thumbnail.copy(), self._window)
@@ -84,8 +115,15 @@ class Watch:
             previous, np.array([[1, 0, x], [0, 1, y]]), self._size, borderValue=(np.nan,)
         )
         overlap = np.isfinite(moved)
-        before, after = (np.count_nonzero(mask & overlap) for mask in (self._moving, self._differs(moved)))
+        before, after = (
+            np.count_nonzero(mask & overlap) for mask in (moving, self._differs(moved))
+        )
         return np.array((x, y)) if after < 0.6 * before else np.zeros(2)
+
+
+def _gain(cells: Array) -> float:
+    # Steps of a half keep it from wavering between frames.
+    return min(max(400 // max(_brightest(cells, 0.05), 1) / 2, 1.0), MAX_GAIN)
 
 
 def _brightest(values: Array, share: float) -> float:

@@ -106,14 +106,20 @@ def _lightweight() -> PoseNetwork:
     second = nn.Sequential()
     for index in range(1, 6):
         name = f"Mconv{index}_stage2_L1"
-        second.append(Conv(f"{name}/sq", 128 + (sum(_channels(COCO18)) if index == 1 else 0), 128, 1))
         second.append(
-            Residual(Conv(f"{name}/3x3", 128, 128, 3), Conv(f"{name}/3x3/2", 128, 128, 3, dilation=2))
+            Conv(f"{name}/sq", 128 + (sum(_channels(COCO18)) if index == 1 else 0), 128, 1)
+        )
+        second.append(
+            Residual(
+                Conv(f"{name}/3x3", 128, 128, 3), Conv(f"{name}/3x3/2", 128, 128, 3, dilation=2)
+            )
         )
 
     def heads(hidden: str, last: str, width: int, trunk: nn.Module) -> Stage:
         return _two_branches(
-            COCO18, lambda side, outputs: _head(hidden + side, last + side, 128, width, outputs), trunk
+            COCO18,
+            lambda side, outputs: _head(hidden + side, last + side, 128, width, outputs),
+            trunk,
         )
 
     stages = [
@@ -146,7 +152,9 @@ class _ThinFeatures(nn.Module):
             _separable(f"Conv2d_{i}", widths[i - 1], widths[i], stride=2 if i in (2, 4) else 1)
             for i in range(1, 12)
         ]
-        self.early = nn.Sequential(Conv("Conv2d_0", 3, 24, 3, stride=2, pad_after=True), *blocks[:3])
+        self.early = nn.Sequential(
+            Conv("Conv2d_0", 3, 24, 3, stride=2, pad_after=True), *blocks[:3]
+        )
         self.late = Taps([nn.Sequential(*blocks[3:7]), nn.Sequential(*blocks[7:])])
 
     def forward(self, x: Tensor) -> Tensor:

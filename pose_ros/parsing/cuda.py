@@ -29,7 +29,11 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its JIT experimental.
     _kernel, _device = jit.rawkernel(), jit.rawkernel(device=True)
     _stages = bind_stages(
-        _device, barrier=jit.syncthreads, take_slot=_device(_take_slot), log=cupy.log, sqrt=cupy.sqrt
+        _device,
+        barrier=jit.syncthreads,
+        take_slot=_device(_take_slot),
+        log=cupy.log,
+        sqrt=cupy.sqrt,
     )
 
 

@@ -24,7 +24,9 @@ def crowd(skeleton: Skeleton, count: int, width: int, height: int) -> Array:
     return feet[:, None] + sizes[:, None, None] * standing_pose(skeleton)
 
 
-def render_fields(people: Array, skeleton: Skeleton, width: int, height: int) -> tuple[Array, Array]:
+def render_fields(
+    people: Array, skeleton: Skeleton, width: int, height: int
+) -> tuple[Array, Array]:
     """(P + 1, H, W) maps and (2L, H, W) fields of (N, P, 2) pixel positions, NaN if absent.
 
     Gaussians merge by maximum and unit vectors by mean (equations 6 to 9).

@@ -371,7 +371,9 @@ def score_on_one_lane(
     links: Array,
 ) -> None:
     for part in range(len(peaks)):
-        find_peaks(part, 0, 1, maps, width, height, threshold, list_scores, list_keys, counts, peaks)
+        find_peaks(
+            part, 0, 1, maps, width, height, threshold, list_scores, list_keys, counts, peaks
+        )
     for limb in range(len(limbs)):
         score_limbs(limb, 0, 1, fields, width, height, limbs, counts, peaks, affinities)
         match_limbs(limb, 0, 1, limbs, counts, affinities, links)

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from pose_ros.body import body_lengths, evidence
 from pose_ros.limits import MAX_TRACKS
-from pose_ros.people import Array, People, bounding_boxes
+from pose_ros.people import Array, People, bounding_boxes, overlaps
 from pose_ros.skeleton import Skeleton
 from pose_ros.tracking.smoothing import one_euro
 
@@ -47,6 +47,7 @@ class Tracker:
                 ("seen", "f8"),
                 ("sightings", "i8"),
                 ("evidence", "f8"),  # Mean of recent sightings.
+                ("peak", "f8"),  # Highest that the mean has been.
                 ("latest", "f8"),  # Evidence in the latest frame; 0 if unseen.
                 ("detection", "i8"),  # Row of the latest frame's people; -1 if unseen.
                 ("misses", "i8"),
@@ -58,16 +59,27 @@ class Tracker:
         """Follow a movement of the camera."""
         self.tracks["xy"] += pixels
 
-    def update(self, people: People, now: float, smooth: bool = True) -> People:
-        """Those of `people` who are confirmed, with their ids. Nothing unseen is added."""
+    def update(
+        self, people: People, now: float, smooth: bool = True, moved_at: Array | None = None
+    ) -> People:
+        """Those of `people` who are confirmed, with their ids. Nothing unseen is added.
+
+        `moved_at` is (N,): when the picture under each of them last changed, if that is known.
+        """
+        moved_at = np.full(len(people), now) if moved_at is None else moved_at
         tracks = self.tracks[now - self.tracks["seen"] <= self.tracks["patience"]]
-        strength = evidence(people.keypoints)
+        strength = np.maximum(evidence(people.keypoints), _face_evidence(people))
         lengths = body_lengths(people.keypoints, self._skeleton)
-        tracks["detection"] = _assign(tracks, people.keypoints, lengths, strength, now)
+        tracks["detection"] = _assign(tracks, people.keypoints, lengths, strength, moved_at, now)
         unclaimed = np.ones(len(people), bool)
         unclaimed[tracks["detection"][tracks["detection"] >= 0]] = False
-        newcomers = np.flatnonzero(unclaimed & (strength >= WORTH_A_LOOK))
-        if len(newcomers):
+        known = bounding_boxes(tracks["xy"][tracks["id"] > 0])
+        newcomers = [
+            row
+            for row in np.flatnonzero(unclaimed & (strength >= WORTH_A_LOOK))
+            if strength[row] >= CONVINCING + 1 or not _touches(people.keypoints[row], known)
+        ]
+        if newcomers:
             tracks = np.concatenate([tracks, self._start(newcomers, lengths, now)])
 
         rows = np.flatnonzero(tracks["detection"] >= 0)
@@ -76,13 +88,15 @@ class Tracker:
         tracks["latest"] = 0
         seen = tracks[rows]
         smoothed = _follow(seen, people.keypoints[found], lengths[found], strength[found], now)
-        convincing = (seen["sightings"] >= SIGHTINGS) & (seen["evidence"] >= CONVINCING)
-        for row in np.flatnonzero((seen["id"] == 0) & (convincing | (seen["latest"] >= CERTAIN))):
-            seen["id"][row] = next(self._ids)
+        for row in np.flatnonzero(seen["id"] == 0):
+            if _is_a_person(seen[row], tracks[tracks["id"] > 0], now - moved_at[found[row]]):
+                seen["id"][row] = next(self._ids)
         tracks[rows] = seen
 
         doubtful = (tracks["misses"] > 1) | (tracks["sightings"] > 2 * SIGHTINGS)
-        tracks = tracks[(tracks["id"] > 0) | ~doubtful]
+        # A track that was never certain, and has faded, was a ghost.
+        faded = (tracks["peak"] < CERTAIN) & (tracks["evidence"] < WORTH_A_LOOK + 0.2)
+        tracks = tracks[np.where(tracks["id"] > 0, ~faded, ~doubtful)]
         if len(tracks) > MAX_TRACKS:
             tracks = tracks[np.sort(np.argsort(-tracks["seen"], kind="stable")[:MAX_TRACKS])]
         self.tracks = tracks
@@ -93,13 +107,34 @@ class Tracker:
             result.keypoints[..., :2] = smoothed[confirmed]
         return replace(result, ids=seen["id"][confirmed])
 
-    def _start(self, detections: Array, lengths: Array, now: float) -> Array:
+    def _start(self, detections: list[int], lengths: Array, now: float) -> Array:
         born = np.zeros(len(detections), self.tracks.dtype)
         born["key"] = list(itertools.islice(self._keys, len(born)))
         born["xy"], born["detection"], born["length"] = np.nan, detections, lengths[detections]
         born["seen"] = born["part_seen"] = now - 1
         born["patience"] = PATIENCE
         return born
+
+
+def _face_evidence(people: People) -> Array:
+    """(N,) A close-up has few keypoints, but furniture has no nose beside an eye."""
+    nose, left_eye, right_eye = people.parts(("nose", "left_eye", "right_eye"))[..., 2].T
+    return 7 * nose * np.maximum(left_eye, right_eye)
+
+
+def _touches(keypoints: Array, boxes: Array) -> bool:
+    return bool((overlaps(bounding_boxes(keypoints), boxes) > 0.1).any())
+
+
+def _is_a_person(candidate: Array, confirmed: Array, still_for: float) -> bool:
+    """Ghosts stand on still furniture, or on the edges of real people; more is asked there."""
+    needed = (
+        CONVINCING
+        + 1.5 * _touches(candidate["xy"], bounding_boxes(confirmed["xy"]))
+        + 0.75 * (still_for > PATIENCE)
+    )
+    lasting = candidate["sightings"] >= SIGHTINGS and candidate["evidence"] >= needed
+    return bool(lasting or candidate["latest"] >= CERTAIN)
 
 
 def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, now: float) -> Array:
@@ -114,11 +149,12 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     blend = np.maximum(1 - np.exp(-gap / 0.4), 1 / np.maximum(tracks["sightings"], 1))
     tracks["velocity"] += blend[:, None] * (step / gap[:, None] - tracks["velocity"])
     tracks["sightings"] += 1
-    trust = np.minimum(strength / np.maximum(tracks["evidence"], 1e-6), 1)
+    trust = np.minimum(strength / np.maximum(tracks["peak"], 1e-6), 1) ** 3
     tracks["length"] += trust * blend * (lengths - tracks["length"])
     tracks["evidence"] += np.maximum(1 / tracks["sightings"], 1 - np.exp(-gap)) * (
         strength - tracks["evidence"]
     )
+    tracks["peak"] = np.maximum(tracks["peak"], tracks["evidence"])
 
     smoothed, tracks["part_velocity"] = one_euro(
         measured, tracks["xy"], tracks["part_velocity"], ages, tracks["length"]
@@ -130,7 +166,9 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     return smoothed
 
 
-def _assign(tracks: Array, keypoints: Array, lengths: Array, strength: Array, now: float) -> Array:
+def _assign(
+    tracks: Array, keypoints: Array, lengths: Array, strength: Array, moved_at: Array, now: float
+) -> Array:
     """(T,) the detection that continues each track, or -1, by optimal assignment."""
     chosen = np.full(len(tracks), -1)
     if not len(tracks) or not len(keypoints):
@@ -145,6 +183,9 @@ def _assign(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     resized = np.abs(np.log(tracks["length"][:, None] / lengths))
     cost = distance + 0.2 * resized * np.minimum(strength / CERTAIN, 1)
     reach = REACH + REACH_PER_SECOND * np.minimum(gap, 0.5)
+    # Nobody gets to a new place without the picture changing there.
+    arrived = moved_at >= tracks["seen"][:, None] - PART_MEMORY
+    reach = np.where(arrived, reach, np.where(strength < WORTH_A_LOOK, 0.6 * REACH, REACH))
     needed = np.where(gap > PART_MEMORY, WORTH_A_LOOK, FAINT)
     allowed = (cost < reach) & (strength >= needed)
     # Recent, confirmed tracks and strong detections come first.

@@ -1,0 +1,12 @@
+"""pose_node and driver_monitor, on a cabin camera.
+
+`ros2 launch pose_ros driver_monitoring.launch.py --show-args` lists the arguments.
+"""
+
+from launch import LaunchDescription
+from pose_ros.nodes.graphs import DRIVER_MONITORING
+from pose_ros.nodes.launching import describe_launch
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_launch(DRIVER_MONITORING)

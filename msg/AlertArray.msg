@@ -1,0 +1,3 @@
+# Every alert that is still open, as the event that opened it. Latched.
+std_msgs/Header header
+Alert[] alerts

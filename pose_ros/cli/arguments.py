@@ -1,0 +1,162 @@
+"""The command line. Options come from the same declarations as node parameters."""
+
+import argparse
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from pose_ros import __version__
+from pose_ros.errors import blame
+from pose_ros.inference.settings import EstimatorSettings, StreamSettings
+from pose_ros.monitors.descent import FallSettings
+from pose_ros.monitors.driver import DriverSettings
+from pose_ros.nodes.settings import NODE_SETTINGS
+from pose_ros.settings import S, Settings, pick, read_parameter_file, refuse_unknown
+from pose_ros.training.settings import TrainSettings
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pose-ros", description="Skeletons, falls and driver states."
+    )
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(
+        name: str, action: str, summary: str, *kinds: type[Settings]
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        sub.set_defaults(action=action)
+        for kind in kinds:
+            _add_settings(sub, kind)
+        if StreamSettings in kinds:
+            sub.add_argument(
+                "--config",
+                type=Path,
+                action="append",
+                default=[],
+                help="A node parameter file; options win",
+            )
+        return sub
+
+    pose = (EstimatorSettings, StreamSettings)
+    for name, summary, kinds in (
+        ("detect", "Write the people in every frame", pose),
+        ("falls", "Write fall events", (*pose, FallSettings)),
+        ("driver", "Write driver events", (*pose, DriverSettings)),
+    ):
+        sub = command(name, "cli.process:process", summary, *kinds)
+        sub.add_argument(
+            "inputs",
+            nargs="+",
+            metavar="INPUT",
+            help="Images, folders, videos, bags, or a webcam's number",
+        )
+        sub.add_argument("--out", type=Path, help="JSON Lines file (default: standard output)")
+        sub.add_argument(
+            "--annotate", type=Path, help="A picture or video to draw; for several inputs, a folder"
+        )
+        sub.add_argument(
+            "--overlay",
+            choices=("image", "privacy", "maps"),
+            default="image",
+            help="What to draw on",
+        )
+        sub.add_argument("--bag", type=Path, help="A new MCAP bag for the results of one input")
+        sub.add_argument("--openpose", type=Path, help="A folder for OpenPose's per-frame JSON")
+        sub.add_argument("--topic", default="", help="The bag's topic, if it has several")
+        sub.add_argument(
+            "--fps", type=float, default=0, help="Treat a folder of images as a video at this rate"
+        )
+
+    sub = command(
+        "eval", "cli.evaluate:evaluate", "Score a model, or fall detection", *pose, FallSettings
+    )
+    sub.add_argument(
+        "labels", type=Path, help="COCO .json, MPII .mat, fall clips .csv, or their folder"
+    )
+    sub.add_argument(
+        "--images", type=Path, help="The images' folder (default: images/ beside the labels)"
+    )
+    sub.add_argument("--out", type=Path, help="Where to write COCO's results file")
+
+    sub = command(
+        "train", "cli.tools:train", "Train or fine-tune on COCO-format labels", TrainSettings
+    )
+    sub.add_argument("labels", type=Path, help="COCO .json, or its folder")
+    sub.add_argument(
+        "--images", type=Path, help="The images' folder (default: images/ beside the labels)"
+    )
+    sub.add_argument(
+        "--out", type=Path, required=True, help="Folder for the model, checkpoint and curves"
+    )
+    sub.add_argument("--resume", action="store_true", help="Go on from the checkpoint in --out")
+
+    sub = command("quantize", "cli.tools:quantize", "Make an INT8 copy of a model, for the CPU")
+    sub.add_argument("model", help="A catalogue name or a model file")
+    sub.add_argument(
+        "--images", type=Path, required=True, help="A folder of pictures from your camera"
+    )
+    sub.add_argument(
+        "--out", type=Path, required=True, help="The .xml file to write, with its .bin"
+    )
+
+    sub = command(
+        "models", "cli.tools:models", "List the models, or fetch some for an offline robot"
+    )
+    sub.add_argument("--fetch", nargs="+", default=[], metavar="NAME")
+    sub.add_argument("--to", type=Path, help="Also copy them to this folder, for POSE_ROS_MODELS")
+
+    sub = command(
+        "doctor", "cli.doctor:doctor", "Check the set-up, and say what to do", EstimatorSettings
+    )
+    sub.add_argument("--topic", default="image", help="The camera's image topic")
+
+    sub = command(
+        "demo", "nodes.demo:run_demo", "Run a recording through the nodes, to an annotated video"
+    )
+    sub.add_argument(
+        "--input", default="", help="A video, bag, image or webcam (default: a sample fall)"
+    )
+    sub.add_argument("--topic", default="", help="The bag's topic, if it has several")
+    sub.add_argument("--model", default="lightweight")
+    sub.add_argument("--out", default="out", help="Folder for demo.mp4")
+    return parser
+
+
+def chosen(
+    arguments: argparse.Namespace, kind: type[S], defaults: dict[str, Any] | None = None
+) -> S:
+    """Settings from `defaults`, then any parameter files, then the options."""
+    values = dict(defaults or {})
+    for path in getattr(arguments, "config", []):
+        sections = read_parameter_file(path)
+        with blame(path):
+            refuse_unknown(sections, ["**", *NODE_SETTINGS], "node")
+            for node, section in sorted(sections.items()):
+                kinds = NODE_SETTINGS.get(node) or [
+                    k for group in NODE_SETTINGS.values() for k in group
+                ]
+                refuse_unknown(
+                    section, ["use_sim_time", *(name for k in kinds for name in k.names())]
+                )
+                values |= section
+            pick(kind, values)
+    return pick(kind, values | vars(arguments))
+
+
+def _add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
+    group = parser.add_argument_group(kind.__name__.removesuffix("Settings").lower() + " settings")
+    for declared in fields(kind):
+        default, about = declared.default, declared.metadata
+        options: dict[str, Any] = {"type": type(default), "choices": about["choices"] or None}
+        if isinstance(default, bool):
+            options = {"action": argparse.BooleanOptionalAction}
+        elif isinstance(default, tuple):
+            options = {"action": "append", "metavar": "POLYGON"}
+        elif not about["choices"]:
+            options["metavar"] = "TEXT" if isinstance(default, str) else "N"
+        words = about["description"] + (f" (default: {default})" if default not in ("", ()) else "")
+        group.add_argument(
+            f"--{declared.name.replace('_', '-')}", default=argparse.SUPPRESS, help=words, **options
+        )

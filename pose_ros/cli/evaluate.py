@@ -1,0 +1,91 @@
+"""`pose-ros eval`."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from tqdm import tqdm
+
+from pose_ros.cli.arguments import chosen
+from pose_ros.cli.outputs import refuse_overwrite
+from pose_ros.cli.work import overlapped, people_in
+from pose_ros.errors import PoseError, blame
+from pose_ros.evaluation import coco, falls, mpii
+from pose_ros.evaluation.coco_labels import find_labels, read_coco
+from pose_ros.files import replacing
+from pose_ros.inference.estimator import PoseEstimator
+from pose_ros.inference.settings import EstimatorSettings, StreamSettings
+from pose_ros.media.images import read_image
+from pose_ros.media.sources import open_source
+from pose_ros.monitors.descent import FallSettings
+from pose_ros.monitors.falls import FallDetector
+from pose_ros.people import People
+
+
+def evaluate(arguments: argparse.Namespace) -> None:
+    path = arguments.labels
+    path = path / "clips.csv" if (path / "clips.csv").is_file() else find_labels(path)
+    settings, kind = asdict(chosen(arguments, EstimatorSettings)), path.suffix.lower()
+    if arguments.out and kind in (".csv", ".mat"):
+        raise PoseError("--out writes COCO's results file, so it needs COCO labels")
+    if kind == ".csv":
+        _evaluate_falls(falls.read_clips(path), PoseEstimator(**settings), arguments)
+        return
+    if kind == ".mat":
+        images = mpii.read_mpii(path, arguments.images)
+        found = find_people([image.path for image in images], PoseEstimator(batch=True, **settings))
+        scores = mpii.mean_average_precision(images, found)
+    else:
+        labels = read_coco(path, arguments.images)
+        with blame(path):
+            coco.check_scorable(labels)
+        paths = [image.path for image in labels.images]
+        refuse_overwrite(filter(None, [arguments.out]), [path, Path(settings["model"]), *paths])
+        results = coco.coco_results(
+            labels, find_people(paths, PoseEstimator(batch=True, **settings))
+        )
+        if arguments.out:
+            with replacing(arguments.out) as draft:
+                draft.write_text(json.dumps(results))
+        scores = coco.average_precision(labels, results)
+    for name, value in scores.items():
+        print(f"{name:<15}{value:5.1f}")
+
+
+def find_people(paths: Sequence[Path], estimator: PoseEstimator) -> Iterator[People]:
+    futures = overlapped(lambda path: estimator(read_image(path)), paths, estimator.workers)
+    return (
+        future.result()
+        for future in tqdm(futures, total=len(paths), leave=False, unit="image", disable=None)
+    )
+
+
+def _evaluate_falls(
+    clips: list[falls.Clip], estimator: PoseEstimator, arguments: argparse.Namespace
+) -> None:
+    stream, rules = chosen(arguments, StreamSettings), chosen(arguments, FallSettings)
+    width = max(len(clip.path.name) for clip in clips)
+    print(f"{'clip':<{width}}  fall  {'verdict':<11}  alerts at (s)")
+    outcomes = []
+    for clip in clips:
+        detector = FallDetector(rules)
+        with blame(clip.path):
+            source = open_source(str(clip.path), accept_people=True)
+            found = people_in(source, clip.path.name, lambda: estimator, stream)
+            stamped = [(frame.stamp, people) for frame, people in found if not frame.is_late]
+            # Labels count seconds from the clip's start; a bag's stamps do not.
+            events = [
+                e
+                for stamp, people in stamped
+                for e in detector.update(people, stamp - stamped[0][0])
+            ]
+        outcome = falls.Outcome.of(clip, events)
+        times = " ".join(f"{at:.2f}" for at in outcome.alerts)
+        print(
+            f"{clip.path.name:<{width}}  {'yes' if clip.is_fall else 'no':<4}  {outcome.verdict:<11}  {times}",
+            flush=True,
+        )
+        outcomes.append(outcome)
+    print(falls.summarise(outcomes))

@@ -1,0 +1,183 @@
+"""`pose-ros detect`, `falls` and `driver`."""
+
+import argparse
+import itertools
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from pose_ros.cli.__main__ import report
+from pose_ros.cli.arguments import chosen
+from pose_ros.cli.outputs import Extras, JsonLines, output_stems, picture_path, refuse_overwrite
+from pose_ros.cli.work import overlapped, people_in
+from pose_ros.errors import PoseError, blame
+from pose_ros.inference.estimator import PoseEstimator
+from pose_ros.inference.settings import EstimatorSettings, StreamSettings
+from pose_ros.media.drawing import Notes, backdrop, draw
+from pose_ros.media.frame import Frame
+from pose_ros.media.images import read_image
+from pose_ros.media.records import event_record, frame_record
+from pose_ros.media.sources import is_bag, is_still, list_folder, open_source
+from pose_ros.monitors.alerts import Monitor
+from pose_ros.monitors.descent import FallSettings
+from pose_ros.monitors.driver import CABIN_STREAM, DriverMonitor, DriverSettings
+from pose_ros.monitors.falls import FallDetector
+from pose_ros.people import People
+
+MONITORS: dict[str, Any] = {
+    "falls": (FallDetector, FallSettings),
+    "driver": (DriverMonitor, DriverSettings),
+}
+
+
+def process(arguments: argparse.Namespace) -> int:
+    return _Job(arguments).run()
+
+
+class _Job:
+    """A bad input is reported and passed over; a bad output or model ends the job."""
+
+    def __init__(self, arguments: argparse.Namespace) -> None:
+        self._arguments, self._failed = arguments, False
+        if not 0 <= arguments.fps <= 1000:
+            raise PoseError(f"--fps must be from 0 to 1000, not {arguments.fps}")
+        settings = chosen(arguments, EstimatorSettings)
+        self._stream = chosen(
+            arguments, StreamSettings, CABIN_STREAM if arguments.command == "driver" else {}
+        )
+        self._monitor, kind = MONITORS.get(arguments.command, (None, None))
+        self._rules = kind and chosen(arguments, kind)
+        self._names = [name for given in arguments.inputs for name in self._expand(given)]
+        batch = len(self._names) > 1 and all(map(is_still, self._names))
+        self._estimator = cache(lambda: PoseEstimator(batch=batch, **asdict(settings)))
+        self._stems, several = output_stems(self._names), len(self._names) > 1
+        self._pictures = {
+            name: picture_path(arguments, name, self._stems[name], several) for name in self._names
+        }
+        self._lines = JsonLines(arguments.out)
+        if arguments.bag and (several or arguments.bag.exists()):
+            raise PoseError(f"--bag needs one input, and a path that is free; not {arguments.bag}")
+        inputs = [*map(Path, [*self._names, settings.model]), *arguments.config]
+        refuse_overwrite(filter(None, [arguments.out, *self._pictures.values()]), inputs)
+
+    def run(self) -> int:
+        with closing(self._lines):
+            for stills, group in itertools.groupby(self._names, is_still):
+                if stills and not self._monitor:
+                    self._run_stills(list(group))
+                    continue
+                for name in group:
+                    self._run_sequence(name)
+        return int(self._failed)
+
+    def _expand(self, given: str) -> list[str]:
+        path = Path(given)
+        if not path.is_dir() or is_bag(path) or self._arguments.fps:
+            return [given]
+        try:
+            with blame(given):
+                return [str(child) for child in list_folder(path)]
+        except PoseError as error:
+            self._fail(error)
+            return []
+
+    def _fail(self, error: PoseError) -> None:
+        self._failed = True
+        with tqdm.external_write_mode():
+            report(str(error))
+
+    def _run_stills(self, names: list[str]) -> None:
+        estimator = self._estimator()
+
+        def find(name: str) -> tuple[Frame, People]:
+            image = read_image(Path(name))
+            with blame(name):
+                return Frame(0.0, image), estimator(image)
+
+        results = zip(names, overlapped(find, names, estimator.workers), strict=True)
+        for name, result in tqdm(
+            results, total=len(names), leave=False, unit="image", disable=None
+        ):
+            try:
+                self._record(name, [result.result()], 1)
+            except PoseError as error:
+                self._fail(error)
+
+    def _run_sequence(self, name: str) -> None:
+        arguments = self._arguments
+        try:
+            with blame(name):
+                if is_still(name):
+                    raise PoseError(
+                        "a still has no time; give a video, a bag, or a folder with --fps"
+                    )
+                source = open_source(
+                    name, arguments.topic, arguments.fps, accept_people=bool(self._monitor)
+                )
+        except PoseError as error:
+            self._fail(error)
+            return
+        if source.has_images:
+            self._estimator()
+
+        def found() -> Iterable[tuple[Frame, People]]:
+            with blame(name):
+                yield from people_in(source, name, self._estimator, self._stream)
+
+        try:
+            self._record(name, found(), source.rate)
+        except PoseError as error:
+            self._fail(error)
+
+    def _record(self, name: str, found: Iterable[tuple[Frame, People]], rate: float) -> None:
+        monitor = self._monitor and self._monitor(self._rules)
+        unjudged: dict[str, int] = {}
+        index = 0
+        with Extras(self._arguments, self._stems[name], self._pictures[name], rate) as extras:
+            for index, (frame, people) in enumerate(found):
+                self._lines.start()
+                events = []
+                if not monitor:
+                    self._lines.write(
+                        frame_record(name, index, frame.stamp, people)
+                        | ({"late": True} if frame.is_late else {})
+                    )
+                elif not frame.is_late:
+                    with blame(name):
+                        events = monitor.update(people, frame.stamp, frame.arrival)
+                    if monitor.problem:
+                        unjudged[monitor.problem] = unjudged.get(monitor.problem, 0) + 1
+                for event in events:
+                    self._lines.write(event_record(name, event))
+                extras.write(None if is_still(name) else index, frame, people, events)
+                if self._pictures[name]:
+                    style = self._arguments.overlay
+                    estimator = self._estimator() if style == "maps" else None
+                    extras.write_picture(
+                        draw(
+                            backdrop(style, frame.image, people, estimator), people, _notes(monitor)
+                        )
+                    )
+        # No event in a stretch that could not be judged does not mean that all was well.
+        for problem, count in unjudged.items():
+            report(f"{name}: note: in {count} of {index + 1} frames {problem}")
+
+
+def _notes(monitor: Monitor[Any] | None) -> Notes:
+    notes = Notes()
+    if monitor:
+        notes.alerts = [(event.person, event.event) for event in monitor.active.values()]
+        notes.problem = monitor.problem or ""
+    if isinstance(monitor, FallDetector):
+        notes.labels = {id: posture.name.lower() for id, posture in monitor.postures.items()}
+    if isinstance(monitor, DriverMonitor) and (driver := monitor.driver):
+        notes.labels = {driver.id: monitor.state.name.lower()}
+        notes.heads = {
+            driver.id: (head.yaw, head.pitch, head.roll) for head in [driver.head] if head
+        }
+    return notes

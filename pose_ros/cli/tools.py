@@ -1,0 +1,51 @@
+"""`pose-ros models`, `train` and `quantize`."""
+
+import argparse
+import os
+import shutil
+
+from pose_ros.cli.arguments import chosen
+from pose_ros.errors import PoseError, blame
+from pose_ros.evaluation.coco_labels import read_coco
+from pose_ros.files import replacing
+from pose_ros.models.catalogue import CATALOGUE, MODELS_VARIABLE, resolve
+from pose_ros.settings import refuse_unknown
+from pose_ros.training.settings import TrainSettings
+
+
+def models(arguments: argparse.Namespace) -> None:
+    refuse_unknown(arguments.fetch, CATALOGUE, "model")
+    for name in arguments.fetch:
+        folder = resolve(name).parent
+        for file in CATALOGUE[name].files if arguments.to else ():
+            with replacing(arguments.to / file.name) as draft:
+                shutil.copyfile(folder / file.name, draft)
+    for name, entry in CATALOGUE.items():
+        try:
+            paths = [file.find(os.environ.get(MODELS_VARIABLE)) for file in entry.files]
+            where = str(paths[0]) if all(paths) else f"not fetched: pose-ros models --fetch {name}"
+        except PoseError as error:
+            where = str(error)
+        print(f"{name}\n  {entry.summary}\n  Licence: {entry.licence}\n  {where}")
+
+
+def train(arguments: argparse.Namespace) -> None:
+    settings, labels = (
+        chosen(arguments, TrainSettings),
+        read_coco(arguments.labels, arguments.images),
+    )
+    from pose_ros.training import loop
+
+    print(f"Wrote {loop.train(labels, arguments.out, settings, arguments.resume)}")
+
+
+def quantize(arguments: argparse.Namespace) -> None:
+    from pose_ros.media.sources import is_still, list_folder
+    from pose_ros.training.quantise import quantise
+
+    with blame(arguments.images):
+        images = [path for path in list_folder(arguments.images) if is_still(str(path))]
+        if not images:
+            raise PoseError("the folder holds no image")
+    quantise(resolve(arguments.model), images, arguments.out)
+    print(f"Wrote {arguments.out}")

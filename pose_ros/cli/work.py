@@ -1,0 +1,47 @@
+"""Runs inputs through the one flow, with progress, for every command that does so."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import asdict, replace
+from typing import TypeVar
+
+from tqdm import tqdm
+
+from pose_ros.inference.estimator import PoseEstimator
+from pose_ros.inference.settings import StreamSettings
+from pose_ros.inference.stream import PoseStream
+from pose_ros.media.frame import Frame, Source
+from pose_ros.people import People
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def overlapped(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[Future[R]]:
+    """Futures in order, with a few running ahead."""
+    pool = ThreadPoolExecutor(workers)
+    ahead: deque[Future[R]] = deque()
+    try:
+        for item in items:
+            ahead.append(pool.submit(function, item))
+            if len(ahead) > 2 * workers:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def people_in(
+    source: Source, name: str, estimator: Callable[[], PoseEstimator], settings: StreamSettings
+) -> Iterator[tuple[Frame, People]]:
+    """Every frame of a source with its people, from fresh state."""
+    stream = None
+    for frame in tqdm(source.frames, name, source.count, leave=False, unit="frame", disable=None):
+        people = frame.people
+        if frame.image is not None:
+            stream = stream or PoseStream(estimator(), **asdict(settings))
+            people = stream(frame.image, frame.stamp, frame.arrival)
+        if people is None:
+            people, frame = People.empty(estimator().skeleton), replace(frame, is_late=True)
+        yield frame, people

@@ -1,0 +1,39 @@
+"""Settings of a training run. This module needs no torch."""
+
+from dataclasses import dataclass
+
+from pose_ros.errors import PoseError
+from pose_ros.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    model: str = setting("lightweight", "The catalogue name or file to start from")
+    backbone: str = setting(
+        "", "Instead, start from this ImageNet VGG-19 file (torchvision or timm)"
+    )
+    architecture: str = setting(
+        "paper", "The network to build on a backbone", choices=("paper", "mpii", "body25")
+    )
+    stages: int = setting(0, "Train only this many stages; 0 is all", within=(0, 6))
+    device: str = setting("auto", "Where to train", choices=("auto", "cpu", "cuda"))
+    precision: str = setting(
+        "auto",
+        "Mixed precision; auto is float16 on a GPU and float32 on a CPU",
+        choices=("auto", "float32", "float16", "bfloat16"),
+    )
+    steps: int = setting(2000, "Optimiser steps", within=(1, 10**8))
+    batch_size: int = setting(8, "Crops in a step, for each process", within=(1, 4096))
+    crop_size: int = setting(368, "Side of a crop, a multiple of 8", within=(32, 1024))
+    learning_rate: float = setting(1e-4, "Adam's peak rate", within=(1e-8, 1.0))
+    turned_share: float = setting(
+        0.5, "Share of crops turned by any angle; the rest turn up to 30 degrees", within=(0, 1)
+    )
+    checkpoint_every: int = setting(200, "Steps between checkpoints", within=(1, 10**8))
+    workers: int = setting(2, "Processes that prepare crops", within=(0, 256))
+    seed: int = setting(0, "Fixes the crops and their order", within=(0, 2**20))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.crop_size % 8:
+            raise PoseError(f"crop_size must be a multiple of 8, not {self.crop_size}")
