@@ -1,11 +1,14 @@
 """Measures of a body that hold for any skeleton and any subset of its keypoints."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from pose_ros.people import Array, bounding_boxes
+from pose_ros.people import Array, People, bounding_boxes, missing_keypoints
 from pose_ros.skeleton import Skeleton
+
+STRAY = 1.7  # Times the length that the body's other bones suggest.
 
 # A person facing the camera, in body lengths from the soles' midpoint; the left side is at +x.
 _STANDING = {
@@ -57,16 +60,36 @@ def evidence(keypoints: Array) -> Array:
     return (keypoints[..., 2] ** 2).sum(axis=-1)
 
 
-def upright_angle(keypoints: Array, skeleton: Skeleton) -> float | None:
-    """Degrees clockwise that stand a person's (P, 2+) keypoints up, if enough of them show."""
-    shown = np.isfinite(keypoints[:, 0])
-    heights = standing_pose(skeleton)[shown, 1]
-    if len(heights) < 3 or np.ptp(heights) < 0.2:
-        return None
-    down_x, down_y = (heights - heights.mean()) @ keypoints[shown, :2]
-    return float(np.degrees(np.arctan2(down_x, down_y)))
+def body_axes(keypoints: Array, skeleton: Skeleton) -> Array:
+    """(..., 2) unit vectors from head to feet; zero where too little of a body shows."""
+    shown = np.isfinite(keypoints[..., 0])
+    heights = shown * standing_pose(skeleton)[:, 1]
+    heights -= shown * heights.sum(-1, keepdims=True) / np.maximum(shown.sum(-1, keepdims=True), 1)
+    axes = np.where(shown[..., None], heights[..., None] * keypoints[..., :2], 0).sum(axis=-2)
+    long_enough = np.ptp(heights, axis=-1, keepdims=True) >= 0.2
+    return long_enough * axes / np.maximum(np.linalg.norm(axes, axis=-1, keepdims=True), 1e-9)
 
 
 def angle_between(first: float, second: float) -> float:
     """Degrees, from 0 to 180."""
     return abs((first - second + 180) % 360 - 180)
+
+
+def without_stray_limbs(people: People) -> People:
+    """Cut off what hangs on a bone far too long for its body: that is a neighbour's limb."""
+    if len(people) < 2:
+        return people
+    parents, children, usual = _bones(people.skeleton)
+    xy = people.keypoints[..., :2]
+    ratios = np.sqrt(((xy[:, parents] - xy[:, children]) ** 2).sum(axis=-1) / usual)  # (N, L)
+    long_bones = np.sort(ratios[:, usual > 0.14**2])
+    counts = np.isfinite(long_bones).sum(axis=-1, keepdims=True)
+    typical = np.take_along_axis(long_bones, counts * 2 // 3, axis=-1)
+    stray = (ratios > STRAY * typical) & (usual > 0.1**2) & (counts >= 4)
+    if not stray.any():
+        return people
+    cut = np.zeros(xy.shape[:2], bool)
+    for limb in people.skeleton.tree:
+        cut[:, children[limb]] = cut[:, parents[limb]] | stray[:, limb]
+    kept = np.where(cut[..., None], missing_keypoints(), people.keypoints)
+    return replace(people, keypoints=kept).select(np.flatnonzero(kept[..., 2].any(axis=-1)))

@@ -122,6 +122,12 @@ def bounding_boxes(keypoints: Array) -> Array:
     return np.concatenate([np.fmin.reduce(xy, axis=-2), np.fmax.reduce(xy, axis=-2)], axis=-1)
 
 
+def centres(keypoints: Array) -> Array:
+    """(..., 2) middles of the boxes around (..., P, 2+) keypoints."""
+    boxes = bounding_boxes(keypoints)
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
 def overlaps(box: Array, others: Array) -> Array:
     """(N,) share of a box's area that each of (N, 4) others covers."""
     shared = np.minimum(box[2:], others[:, 2:]) - np.maximum(box[:2], others[:, :2])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import yaml
 
@@ -25,7 +25,7 @@ def setting(
 ) -> T:
     """Declare a field of a `Settings` class. `live` ones may change while a node runs."""
     metadata = {"description": description, "within": within, "choices": choices, "live": live}
-    return cast(T, field(default=default, metadata=metadata))
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)

@@ -177,7 +177,6 @@ def _notes(monitor: Monitor[Any] | None) -> Notes:
         notes.labels = {id: posture.name.lower() for id, posture in monitor.postures.items()}
     if isinstance(monitor, DriverMonitor) and (driver := monitor.driver):
         notes.labels = {driver.id: monitor.state.name.lower()}
-        notes.heads = {
-            driver.id: (head.yaw, head.pitch, head.roll) for head in [driver.head] if head
-        }
+        if head := driver.head:
+            notes.heads = {driver.id: (head.yaw, head.pitch)}
     return notes

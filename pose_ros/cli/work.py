@@ -32,12 +32,21 @@ def overlapped(function: Callable[[T], R], items: Iterable[T], workers: int) -> 
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def _read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """Decodes the next frame while this one is worked on."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, frames, None)
+        while frame := coming.result():
+            coming = pool.submit(next, frames, None)
+            yield frame
+
+
 def people_in(
     source: Source, name: str, estimator: Callable[[], PoseEstimator], settings: StreamSettings
 ) -> Iterator[tuple[Frame, People]]:
     """Every frame of a source with its people, from fresh state."""
     stream = None
-    for frame in tqdm(source.frames, name, source.count, leave=False, unit="frame", disable=None):
+    for frame in tqdm(_read_ahead(source.frames), name, source.count, leave=False, unit="frame", disable=None):
         people = frame.people
         if frame.image is not None:
             stream = stream or PoseStream(estimator(), **asdict(settings))

@@ -96,7 +96,7 @@ class CudaEngine:
         batches = defaultdict(list)
         for index, look in enumerate(looks):
             batches[_shape_of(look)].append(index)
-        started = []
+        started: list[tuple[int, Array]] = []
         try:
             # torch and CuPy share one stream, so their work is ordered with no waits between.
             with (

@@ -13,14 +13,14 @@ from pose_ros.inference.merging import NEAR, SHARED, agreement, merge
 from pose_ros.inference.settings import PAPER_ROWS, PRESETS, EstimatorSettings
 from pose_ros.inference.views import Look, View, box_corners, whole_frame
 from pose_ros.limits import check_image_size
-from pose_ros.people import Array, People, Scene, clockwise
+from pose_ros.people import Array, People, Scene, bounding_boxes, clockwise, overlaps
 from pose_ros.settings import refuse_unknown
 
 # The network's time is linear in pixels, so the two automatic passes are budgeted in them.
 COARSE_PIXELS = 28_000
-FINE_PIXELS = 110_000
-MAX_FINE_ZOOM = 2.5  # Times the coarse zoom.
-LARGE_ENOUGH = 100  # View pixels across a person for whom a closer look gains little.
+FINE_PIXELS = 100_000
+MAX_FINE_ZOOM = 2.2  # Times the coarse zoom.
+LARGE_ENOUGH = 90  # View pixels across a person for whom a closer look gains little.
 REFINED_EXTENT = 200  # View pixels across a person, for refinement.
 
 
@@ -103,8 +103,12 @@ class PoseEstimator:
         else:
             low, high = np.zeros(2), np.array((width, height))
         closer = min(MAX_FINE_ZOOM * zoom, math.sqrt(budget * FINE_PIXELS / np.prod(high - low)))
-        view = View.around(box_corners((*low, *high)), closer, rotation)
-        return merge([coarse, *self.engine.run([Look(frame, (view,))])])[0]
+        view = View.around(box_corners((*low, *high)), closer, rotation, 16)
+        (fine,) = self.engine.run([Look(frame, (view,))])
+        # Inside the closer view, the small pass is the one that mixes neighbours up.
+        window = bounding_boxes(view.corners)[None]
+        outdone = [overlaps(box, window)[0] > 0.95 and overlaps(box, fine.boxes).sum() > 0.5 for box in coarse.boxes]
+        return merge([coarse.select(np.flatnonzero(np.logical_not(outdone))), fine])[0]
 
 
 def checked_frame(bgr: Array) -> Array:

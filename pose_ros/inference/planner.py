@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pose_ros.body import angle_between, extents, standing_pose, upright_angle
+from pose_ros.body import angle_between, body_axes, extents, standing_pose
 from pose_ros.inference.settings import StreamSettings
 from pose_ros.inference.views import View, box_corners
 from pose_ros.inference.watch import Watch
-from pose_ros.people import Array, People, Trace, bounding_boxes, clockwise, overlaps
+from pose_ros.people import Array, People, Trace, bounding_boxes, centres, clockwise, overlaps
 from pose_ros.skeleton import Skeleton
-from pose_ros.tracking.tracker import CERTAIN, PATIENCE
+from pose_ros.tracking.tracker import CERTAIN, PATIENCE, SIGHTINGS
 
-BODY_PIXELS = 136  # View pixels to a body length. Larger people are placed little better.
+BODY_PIXELS = 144  # View pixels to a body length. Larger people are placed little better.
 CROP_STEP = 32  # Crop sides are multiples of this, so that engines meet few shapes.
-MAX_CROP_PIXELS = 30_000
+MAX_CROP_PIXELS = 25_000
 MAX_ZOOM = 2.0  # Times the whole frame's.
 MARGIN = 0.1  # Body lengths around a person's keypoints.
 SPEED = 0.8  # Body lengths a second by which the margin grows until the next sighting.
@@ -25,16 +25,16 @@ TILTED = 40  # Degrees from a view's upright at which the network starts to fail
 LANDING = 0.4  # Seconds of movement that outline where someone came to rest.
 LYING_PATIENCE = 10.0  # Seconds. Someone on the floor has not walked away.
 
-# Trial views of someone hard to see: one a period while they move, then a round of them
-# on the still scene, then a slow trickle.
+# Trial views of someone who is hard to see.
 TRIAL_TURNS = (0, 90, -90, 45, -45, 135, -135, 180)
 TRIAL_ZOOMS = (1.0, 0.8, 1.2)
-TRIAL_PERIOD, IDLE_TRIAL_PERIOD = 1 / 20, 0.4
+TRIAL_PERIOD, IDLE_TRIAL_PERIOD = 1 / 30, 0.4
 MAX_TRIALS = 4  # A frame.
 
 CHANGE_PERIOD = 0.2  # Seconds between looks at changes.
 SWEEP_TURNS = (90, -90, 0)
 TURNED_SWEEP_DETAIL = 0.8
+SETTLED_SLOWDOWN = 4
 
 
 @dataclass
@@ -44,7 +44,7 @@ class _Focus:
     view: View  # The one that showed it last.
     angle: float
     trials: int = 0
-    still_trials: int = 0
+    vain_trials: int = 0
     tried_at: float = -math.inf
 
 
@@ -55,7 +55,7 @@ class Planner:
         self._skeleton, self._whole, self._detail = skeleton, whole, detail
         self._frame_box = np.array((0, 0, width - 1, height - 1), float)
         self._foci: dict[int, _Focus] = {}
-        self._sweeps = 0
+        self._sweeps, self._sweeps_due = 0, 2
         self._swept_at = self._checked_at = self._planned_at = -math.inf
 
     def plan(
@@ -66,16 +66,21 @@ class Planner:
         upright: list[tuple[Array, float]] = []
         turned: list[View] = []
         trials: list[tuple[float, Iterator[View]]] = []
-        for track in tracks:
+        in_sight = bounding_boxes(tracks["xy"][tracks["detection"] >= 0])
+        # A candidate that has had its chances gets no more views of its own.
+        for track in tracks[(tracks["id"] > 0) | (tracks["sightings"] < 2 * SIGHTINGS)]:
             focus = self._foci[int(track["key"])]
             points, zoom = self._region(track, now, focus.angle)
-            if settings.lying and track["id"] and self._struggles(track, focus):
+            hidden = track["misses"] and (overlaps(bounding_boxes(track["xy"]), in_sight) > 0.5).any()
+            if not (settings.lying and track["id"] and not hidden and self._struggles(track, focus)):
+                focus.vain_trials = 0
+            else:
                 moved_at, landing = watch.last_movement(_surroundings(track), LANDING)
                 if track["detection"] < 0 and moved_at > track["seen"]:
                     # Someone who is lost is most likely wherever the picture moved last.
                     points = self._padded(landing, 0.35 * track["length"], MARGIN * track["length"])
-                if moved_at > focus.tried_at:
-                    focus.still_trials = 0
+                if moved_at > focus.tried_at and min(landing[2:] - landing[:2]) > 0.3 * track["length"]:
+                    focus.vain_trials = min(focus.vain_trials, 4)  # Their whole body is moving.
                 trials.append((focus.tried_at, self._trials(track, focus, points, zoom, now)))
                 if track["detection"] >= 0 and now - moved_at > LANDING and focus.view.reflect:
                     turned.append(focus.view)  # A faint sighting rarely survives a new crop.
@@ -88,6 +93,8 @@ class Planner:
                 turned.append(self._crop(points, zoom, focus.angle))
 
         views = self._pack(upright) if crops and not first else [self._whole]
+        if self._whole in views and not first:
+            self._sweeps_due = len(SWEEP_TURNS)
         trials.sort(key=lambda trial: trial[0])
         allowed = min(math.ceil(min(period, 1) / TRIAL_PERIOD - 0.01), MAX_TRIALS)
         views += turned + list(itertools.islice(itertools.chain(*(t for _, t in trials)), allowed))
@@ -111,13 +118,13 @@ class Planner:
 
     def _axis(self, track: Array) -> float:
         """The angle that stands a track upright, in steps of 15 degrees from the camera's."""
-        angle = upright_angle(track["xy"], self._skeleton)
+        x, y = body_axes(track["xy"], self._skeleton)
         base = self._whole.angle
-        return base if angle is None else base + round((angle - base) / 15) * 15
+        return base + round((math.degrees(math.atan2(x, y)) - base) / 15) * 15 if x or y else base
 
     def _struggles(self, track: Array, focus: _Focus) -> bool:
         turned = focus.angle != self._whole.angle
-        usual = CERTAIN if turned else min(0.5 * float(track["peak"]), CERTAIN)
+        usual = 0.7 * CERTAIN if turned else min(0.5 * float(track["peak"]), CERTAIN)
         return bool(
             track["latest"] < usual or angle_between(self._axis(track), focus.angle) > TILTED
         )
@@ -129,13 +136,11 @@ class Planner:
         axis = self._axis(track)
         side = 1 if math.sin(math.radians(axis - self._whole.angle)) >= 0 else -1
         while True:
-            idle = focus.still_trials >= len(TRIAL_TURNS) * (1 if track["latest"] else 2)
-            period = IDLE_TRIAL_PERIOD if idle else TRIAL_PERIOD
+            # The longer that trials have been in vain, the rarer they get.
+            period = min(TRIAL_PERIOD * (1 + focus.vain_trials / 4), IDLE_TRIAL_PERIOD)
             if now - focus.tried_at < 0.99 * period:
                 return
-            focus.tried_at = (
-                now if idle else max(focus.tried_at + period, now - MAX_TRIALS * period)
-            )
+            focus.tried_at = max(focus.tried_at + period, now - MAX_TRIALS * TRIAL_PERIOD)
             rounds, turn = divmod(focus.trials, len(TRIAL_TURNS))
             angle = self._whole.angle + side * TRIAL_TURNS[turn]
             if (
@@ -145,7 +150,7 @@ class Planner:
             ):
                 angle = axis
             focus.trials += 1
-            focus.still_trials += 1
+            focus.vain_trials += 1
             yield self._crop(points, zoom * TRIAL_ZOOMS[rounds % len(TRIAL_ZOOMS)], angle)
 
     def _sweep(self, watch: Watch, now: float, settings: StreamSettings) -> list[View]:
@@ -158,10 +163,15 @@ class Planner:
             view = View.around(corners, whole.zoom, whole.angle, CROP_STEP)
             views.append(view if view.pixels < 0.8 * whole.pixels else whole)
             watch.looked_at(view.corners)
+            if view.pixels > whole.pixels / 2:
+                self._sweeps_due = len(SWEEP_TURNS)
+        # Once a scene has been swept at every angle, only a change can bring anyone new.
+        period = settings.sweep_period * (1 if self._sweeps_due > 0 else SETTLED_SLOWDOWN)
         # Both turned sweeps come at once, for someone who was down before the stream began.
-        if now - self._swept_at >= settings.sweep_period or self._sweeps < 2:
+        if now - self._swept_at >= period or self._sweeps < 2:
             turn = SWEEP_TURNS[self._sweeps % len(SWEEP_TURNS)] * settings.lying
             self._swept_at, self._sweeps = now, self._sweeps + 1
+            self._sweeps_due -= 1
             zoom, corners = whole.zoom * TURNED_SWEEP_DETAIL, box_corners(self._frame_box)
             views.append(View.around(corners, zoom, whole.angle + turn) if turn else whole)
         return views
@@ -237,5 +247,5 @@ def find_traces(tracks: Array, people: People, watch: Watch, now: float) -> tupl
 
 def _surroundings(track: Array) -> Array:
     """(2, 2) corners of the area within a body length of a track."""
-    centre = bounding_boxes(track["xy"]).reshape(2, 2).mean(axis=0)
+    centre = centres(track["xy"])
     return np.array([centre - track["length"], centre + track["length"]])

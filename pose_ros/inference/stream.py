@@ -95,6 +95,7 @@ class PoseStream:
     def _finish(self, run: _Run, frame: Array, found: Sequence[People]) -> People:
         if self.settings.track:
             people, sources = merge(found or [People.empty(self.estimator.skeleton)], any_part=True)
+            people = replace(people, scene=Scene(*self._size, self.estimator.settings.rotation))
             moved_at = run.watch.moved_at(people.keypoints)
             people = run.tracker.update(people, self._timeline.now, self.settings.smooth, moved_at)
             run.planner.learn(run.tracker.tracks, [run.views[i] for i in sources])
@@ -113,10 +114,10 @@ def process_together(
     frames: Sequence[tuple[PoseStream, Array, float, float | None]],
 ) -> list[People | None]:
     """One frame, stamp and arrival for each of several streams, in one call to their engine."""
-    runs = [stream._begin(*rest) for stream, *rest in frames]
+    runs = [stream._begin(frame, stamp, at) for stream, frame, stamp, at in frames]
     looks = [look for stream, *_ in frames for look in stream.looks]
     found = iter(frames[0][0].estimator.engine.run(looks))
     return [
-        run and stream._finish(run, frame, [next(found) for _ in stream.looks])
+        stream._finish(run, frame, [next(found) for _ in stream.looks]) if run else None
         for (stream, frame, *_), run in zip(frames, runs, strict=True)
     ]

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
+from pose_ros.body import without_stray_limbs
 from pose_ros.errors import PoseError
 from pose_ros.limits import MAX_VIEW_PIXELS
 from pose_ros.parsing.stages import MIN_PARTS
@@ -118,11 +119,11 @@ class Look(NamedTuple):
         keypoints[..., :2] = np.clip(xy, 0, (width - 1, height - 1))
         outside = (np.abs(xy - keypoints[..., :2]) > STRIDE / view.zoom).any(axis=-1)
         if not outside.any():
-            return people
+            return without_stray_limbs(people)
         before = keypoints[..., 2].sum(axis=-1)
         keypoints[outside] = (np.nan, np.nan, 0)
         people.scores[:] *= keypoints[..., 2].sum(axis=-1) / before
-        return people.select(people.seen.sum(axis=-1) >= MIN_PARTS)
+        return without_stray_limbs(people.select(people.seen.sum(axis=-1) >= MIN_PARTS))
 
 
 def box_corners(box: Sequence[float] | Array) -> Array:
@@ -155,7 +156,7 @@ class Averager:
             (2 * np.array(skeleton.mirrored_limbs)[:, None] + (0, 1)).ravel()
         )
         self._field_signs = convert(
-            np.tile(np.float32([-1, 1]), len(skeleton.limbs))[:, None, None]
+            np.tile(np.array([-1, 1], "f4"), len(skeleton.limbs))[:, None, None]
         )
 
     def __call__(self, outputs: Sequence[tuple[Any, Any]]) -> tuple[Any, Any]:

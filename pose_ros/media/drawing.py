@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from pose_ros.body import body_lengths
-from pose_ros.monitors.head import FACE_PARTS, turned_head
+from pose_ros.monitors.head import FACE_PARTS
 from pose_ros.people import Array, People, clockwise
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ class Notes:
     labels: Mapping[int, str] = field(default_factory=dict)  # By person id.
     alerts: Sequence[tuple[int, str]] = ()  # Person id and event.
     problem: str = ""
-    heads: Mapping[int, tuple[float, float, float]] = field(
+    heads: Mapping[int, tuple[float, float]] = field(
         default_factory=dict
-    )  # Yaw, pitch, roll.
+    )  # Yaw and pitch.
 
     def colour(self, id: int) -> tuple[int, int, int]:
         """BGR."""
@@ -113,15 +113,14 @@ def _tag(
 
 
 def _draw_head(
-    canvas: Array, person: People, angles: tuple[float, float, float], thickness: int
+    canvas: Array, person: People, angles: tuple[float, float], thickness: int
 ) -> None:
     face = person.parts(FACE_PARTS)[0]
-    yaw, pitch, roll = angles
+    yaw, pitch = map(math.radians, angles)
     if math.isnan(yaw) or not face[:, 2].any():
         return
     start = face[face[:, 2] > 0][0, :2]
-    eyes_to_ears = turned_head(yaw, pitch)[1:3, :2].mean(axis=0) - turned_head(0, 0)[1, :2] * (0, 1)
-    forward = clockwise(roll - person.scene.rotation) @ eyes_to_ears / 0.082
+    forward = clockwise(-person.scene.rotation) @ (-math.sin(yaw) * math.cos(pitch), -math.sin(pitch))
     end = start + forward * 0.2 * body_lengths(person.keypoints, person.skeleton)[0]
     cv2.arrowedLine(
         canvas,

@@ -106,7 +106,7 @@ def read_people(message: Any) -> People:
     )
     scores = np.array([person.score for person in persons], np.float32)
     people = People(keypoints, scores, ids, skeleton, scene, points, message.overflow)
-    return people.select(seen.any(axis=-1))
+    return people.select(np.flatnonzero(seen.any(axis=-1)))
 
 
 def alert_message(types: Any, event: Event, frame_id: str = "camera") -> Any:

@@ -90,7 +90,8 @@ class VideoWriter:
             self._stream.width, self._stream.height = self._size
         if bgr.shape[1::-1] != self._size:
             bgr = cv2.resize(bgr, self._size)
-        picture = av.VideoFrame.from_ndarray(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420), "yuv420p")
+        planes: Array = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
+        picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
         with blame(self._path):
             self._container.mux(self._stream.encode(picture))
 

@@ -10,13 +10,13 @@ import numpy as np
 from pose_ros.body import body_lengths
 from pose_ros.monitors.head import FACE_PARTS, Head, fit_head
 from pose_ros.monitors.regions import contains
-from pose_ros.people import Array, People, clockwise
+from pose_ros.people import Array, People, centres, clockwise
 
 # Seen from the front, a left-hand-drive seat is on the picture's right. Each region takes in
 # the middle too, for a camera that points at the driver alone.
 SEATS = {"left": "0.35,0 1,0 1,1 0.35,1", "right": "0,0 0.65,0 0.65,1 0,1"}
 STATURE = 1.7  # Metres, for a scale where no head is seen.
-EAR_REACH = 0.17  # Metres from an ear to the wrist of a hand that holds a phone.
+EAR_REACH = 0.21  # Metres from the head's centre to the wrist of a hand that holds a phone.
 SEAT_REACH = 0.45  # Metres from the usual place within which a new id is the driver.
 PASSENGER_PENALTY, LOYALTY = 0.35, 0.1  # Metres added for a known passenger, or off for the driver.
 
@@ -66,7 +66,7 @@ def read_occupant(people: People, row: int, wheel: str) -> Occupant:
     hands = []
     for wrist, pixel in zip(wrists, original[-2:, :2], strict=True):
         hand = Hand.UNSEEN if np.isnan(wrist[0]) else Hand.ELSEWHERE
-        if head and (np.hypot(*(parts[3:5, :2] - wrist).T) < EAR_REACH * head.scale).any():
+        if head and np.hypot(*(wrist - head.centre)) < EAR_REACH * head.scale:
             hand = Hand.AT_EAR
         elif wheel and contains(wheel, pixel, people.scene):
             hand = Hand.ON_WHEEL
@@ -83,7 +83,7 @@ def read_occupant(people: People, row: int, wheel: str) -> Occupant:
 def _places(people: People) -> Array:
     """(N, 2) each neck, or without one the middle of the keypoints."""
     necks = people.part("neck")[:, :2]
-    return np.where(np.isnan(necks), people.boxes.reshape(-1, 2, 2).mean(axis=1), necks)
+    return np.where(np.isnan(necks), centres(people.keypoints), necks)
 
 
 class Seat:

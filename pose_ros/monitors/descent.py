@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import median
 
 from pose_ros.monitors.posture import FLAT, HIP_HEIGHT, TORSO, Posture, Reading
@@ -126,7 +127,7 @@ class Descent:
         # A reading counts only as high as its neighbour, so that one wild frame is no descent.
         steady = [
             max(pair, key=lambda entry: entry[1].neck)
-            for pair in zip(clear, clear[1:], strict=False)
+            for pair in pairwise(clear)
             if now - pair[1][0] <= span + 1e-6
         ]
         if not steady:

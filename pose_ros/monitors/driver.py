@@ -28,6 +28,8 @@ FLICKER = 0.3  # Seconds for which a condition may lapse without restarting its 
 UNSEEN_AFTER = 0.5  # Seconds without a face before the state is unknown.
 CALIBRATION_TIME = 10.0  # Seconds.
 NEW_DRIVER_AFTER = 30.0  # Seconds of an empty seat.
+RETURN_SHARE = 0.7  # Of the angles that count as away.
+CAMERA_DISTANCE = 0.8  # Metres, in a usual cabin.
 LEANING = 25.0  # Degrees from the neutral.
 SLUMP = 0.12  # Metres by which the head has sunk.
 _SECONDS = (0.2, 600.0)
@@ -199,11 +201,15 @@ class DriverMonitor(Monitor[DriverSettings]):
             )
             head = driver.head
             if head:
-                found["away"] = (
-                    abs(head.yaw - neutral.yaw) > rules.away_yaw
-                    or abs(head.pitch - neutral.pitch) > rules.away_pitch
-                )
                 shift = (head.centre - neutral.centre) / neutral.scale
+                # A head that moves aside is seen from another angle, without having turned.
+                right, down = np.degrees(np.arctan(shift / CAMERA_DISTANCE)).tolist()
+                # Coming back takes more than crossing the same line again.
+                share = RETURN_SHARE if self.away_for else 1
+                found["away"] = (
+                    abs(head.yaw + right - neutral.yaw) > share * rules.away_yaw
+                    or abs(head.pitch + down - neutral.pitch) > share * rules.away_pitch
+                )
             elif driver.turned_away:
                 found["away"] = True
             found["slumped"] = bool(shift[1] > SLUMP or abs(self.lean) > LEANING) or (

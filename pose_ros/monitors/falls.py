@@ -10,7 +10,7 @@ from pose_ros.monitors.alerts import NAN, Event, Monitor
 from pose_ros.monitors.descent import Descent, FallSettings, Finding, is_down
 from pose_ros.monitors.posture import Posture, Reading, read_in_picture, read_in_space
 from pose_ros.monitors.regions import contains
-from pose_ros.people import Array, People, Scene, Sight, Trace, clockwise
+from pose_ros.people import Array, People, Scene, Sight, Trace, centres, clockwise
 
 FORGET_AFTER = 15.0  # Seconds unseen, for someone who is not down.
 SAME_PLACE = 0.75  # Body lengths within which a new id continues someone who was lost.
@@ -107,7 +107,7 @@ class FallDetector(Monitor[FallSettings]):
         known = {person.id: person for person in self._people if person.id}
         ids = people.ids.tolist()
         rows = {known[id]: row for row, id in enumerate(ids) if id in known}
-        places = people.boxes.reshape(-1, 2, 2).mean(axis=1) - people.scene.offset
+        places = centres(people.keypoints) - people.scene.offset
         for row, (id, reading) in enumerate(zip(ids, readings, strict=True)):
             if id in known or np.isnan(places[row]).any():
                 continue
@@ -133,7 +133,7 @@ class FallDetector(Monitor[FallSettings]):
     @staticmethod
     def _locate(person: _Person, people: People, row: int, reading: Reading, now: float) -> None:
         person.seen, person.length = now, reading.length
-        person.position = people.boxes[row].reshape(2, 2).mean(axis=0)
+        person.position = centres(people.keypoints[row])
         person.place = person.position - people.scene.offset
         if people.points is not None and np.isfinite(people.points[row]).any():
             person.point = np.nanmedian(people.points[row], axis=0)

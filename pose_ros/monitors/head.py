@@ -1,11 +1,12 @@
 """Head direction from the nose, eyes and ears, fitted to a mean head."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
-from pose_ros.people import Array
+from pose_ros.people import Array, clockwise
 
 FACE_PARTS = ("nose", "left_eye", "right_eye", "left_ear", "right_ear")
 # Metres from the point between the ear canals, facing the camera: x toward the picture's right,
@@ -25,7 +26,10 @@ _FACES_AT = np.array([0, 30, -30, 90, -90])
 
 @dataclass(frozen=True)
 class Head:
-    """Degrees. Positive: nose toward the picture's left, chin up, and clockwise."""
+    """Degrees. Positive: nose toward the picture's left, chin up, and clockwise.
+
+    Yaw and pitch are the direction that the face points in, so tilting it leaves them alone.
+    """
 
     yaw: float
     pitch: float
@@ -81,8 +85,13 @@ def fit_head(face: Array) -> Head | None:
     unusual = (pitch / 40) ** 2 + (roll / 40) ** 2 + np.einsum("gp,p->g", hidden, weights > 0)
     best = int(np.argmin(misfit + 0.002 * unusual))
     centre = middle - similarity[best] * model_middle[best]
+    # The grid's roll is about the camera's axis, so it turns the face's direction too.
+    turn, nod = np.radians((yaw[best], pitch[best]))
+    left, up = clockwise(roll[best]) @ (np.sin(turn) * np.cos(nod), np.sin(nod))
     return Head(
-        *(float(yaw[best]), float(pitch[best]), float(roll[best])),
+        math.degrees(math.atan2(left, np.cos(turn) * np.cos(nod))),
+        math.degrees(math.asin(up)),
+        float(roll[best]),
         (float(centre.real), float(centre.imag)),
         float(abs(similarity[best])),
     )

@@ -74,8 +74,8 @@ class NoteListener:
             notes.problem = status.problem
         if state := latest.get("driver/state"):
             notes.labels = {**notes.labels, state.person_id: State(state.state).name.lower()}
-            yaw, pitch, roll = map(math.degrees, (state.yaw, state.pitch, state.roll))
-            notes.heads, notes.problem = {state.person_id: (yaw, pitch, roll)}, state.problem
+            yaw, pitch = math.degrees(state.yaw), math.degrees(state.pitch)
+            notes.heads, notes.problem = {state.person_id: (yaw, pitch)}, state.problem
         return notes
 
 

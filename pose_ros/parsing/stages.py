@@ -7,10 +7,14 @@ cells of the stride-8 grid. `workspace.Workspace` gives the shape of each array.
 """
 
 from math import log, sqrt
-
-from numpy import float32, int32
+from typing import TYPE_CHECKING
 
 from pose_ros.people import Array
+
+if TYPE_CHECKING:
+    float32, int32 = float, int
+else:
+    from numpy import float32, int32
 
 SAMPLES = 10  # Points on each line integral.
 MIN_ALIGNMENT = 0.05  # A sample below this does not support its limb.
@@ -30,7 +34,7 @@ def take_slot(counts: Array, index: int) -> int:
     return counts[index] - 1
 
 
-def read(grid: Array, channel: int, cell: int) -> float32:
+def read(grid: Array, channel: int, cell: int) -> float:
     value = float32(grid[channel, cell])
     return value if value < HUGE and value > -HUGE else float32(0)
 
@@ -49,7 +53,7 @@ def is_peak(maps: Array, part: int, cell: int, width: int, height: int) -> bool:
     return value > 0
 
 
-def locate(maps: Array, part: int, cell: int, step: int, at: int, size: int) -> float32:
+def locate(maps: Array, part: int, cell: int, step: int, at: int, size: int) -> float:
     """Sub-cell position along one axis. A parabola through three logs is exact for a Gaussian."""
     if size < 3:
         return float32(at)
@@ -65,7 +69,7 @@ def locate(maps: Array, part: int, cell: int, step: int, at: int, size: int) -> 
     return float32(min(max(top, float32(at) - 0.5), float32(at) + 0.5))
 
 
-def rank(scores: Array, keys: Array, row: int, count: int, index: int, limit: int) -> int32:
+def rank(scores: Array, keys: Array, row: int, count: int, index: int, limit: int) -> int:
     """How many entries of a list beat entry `index`, counting up to `limit`."""
     ahead = 0
     for other in range(count):
@@ -110,12 +114,12 @@ def find_peaks(
             peaks[part, place, 2] = min(list_scores[part, index], 1.0)
 
 
-def kept(counts: Array, part: int, table: Array) -> int32:
+def kept(counts: Array, part: int, table: Array) -> int:
     """Peaks of a part that fit a table with one column for each."""
     return int32(min(counts[part], int32(table.shape[1])))
 
 
-def sample(fields: Array, channel: int, x: float, y: float, width: int, height: int) -> float32:
+def sample(fields: Array, channel: int, x: float, y: float, width: int, height: int) -> float:
     """Bilinear sample, with the border repeated."""
     across = min(max(x, 0.0), float32(width - 1))
     down = min(max(y, 0.0), float32(height - 1))
@@ -134,7 +138,7 @@ def sample(fields: Array, channel: int, x: float, y: float, width: int, height: 
 
 def line_integral(
     fields: Array, limb: int, x: float, y: float, dx: float, dy: float, width: int, height: int
-) -> float32:
+) -> float:
     """Mean field along a candidate limb (equation 10); zero where the field does not back it."""
     length = sqrt(dx * dx + dy * dy)
     if length < 1e-3:
@@ -184,7 +188,7 @@ def score_limbs(
 
 def mutual_best(
     limb: int, a: int, parents: int, children: int, affinities: Array, links: Array
-) -> int32:
+) -> int:
     """The free child that free parent `a` likes best, if it likes `a` best too; else -1."""
     best = -1
     strongest = float32(0)
@@ -289,7 +293,7 @@ def assemble(
     barrier()
 
 
-def person_score(person: int, peaks: Array, members: Array) -> float32:
+def person_score(person: int, peaks: Array, members: Array) -> float:
     """Mean peak over all parts, less for a small person; zero with too few parts."""
     parts = int32(peaks.shape[0])
     total = 0.0

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from pose_ros.body import body_lengths, evidence
+from pose_ros.body import body_axes, body_lengths, evidence
 from pose_ros.limits import MAX_TRACKS
-from pose_ros.people import Array, People, bounding_boxes, overlaps
+from pose_ros.people import Array, People, bounding_boxes, centres, clockwise, overlaps
 from pose_ros.skeleton import Skeleton
 from pose_ros.tracking.smoothing import one_euro
 
@@ -22,9 +22,12 @@ FAINT = 0.3  # Continues a track from one frame to the next.
 SIGHTINGS = 3
 PATIENCE = 3.0  # Seconds that a track outlives its last sighting.
 PART_MEMORY = 0.5  # Seconds that an unseen part is still used for matching.
-# A person may be this far from where they are expected, in body lengths, and this much
-# further for each second of the first half second unseen.
-REACH, REACH_PER_SECOND = 0.3, 0.9
+# Distances from where a person is expected, in body lengths.
+REACH = 0.25
+DRIFT = 0.15  # More, after a second unseen.
+TUMBLING_SPEED = 1.0  # More for each second, during a fall.
+STOPPING = 0.15  # What it costs to suppose that they stopped.
+TURNED_OVER = 0.85  # The cosine of a change in the body's axis.
 
 
 class Tracker:
@@ -68,14 +71,19 @@ class Tracker:
         """
         moved_at = np.full(len(people), now) if moved_at is None else moved_at
         tracks = self.tracks[now - self.tracks["seen"] <= self.tracks["patience"]]
+        if people.scene.width:
+            # Someone who was last seen walking out of the side of the picture has left.
+            x = centres(tracks["xy"])[:, 0] + tracks["velocity"][:, 0] * np.minimum(now - tracks["seen"], 0.5)
+            outside = np.abs(x - people.scene.width / 2) > people.scene.width / 2 + 0.1 * tracks["length"]
+            tracks = tracks[~outside | (tracks["misses"] == 0) | (tracks["patience"] > PATIENCE)]
         strength = np.maximum(evidence(people.keypoints), _face_evidence(people))
         lengths = body_lengths(people.keypoints, self._skeleton)
-        tracks["detection"] = _assign(tracks, people.keypoints, lengths, strength, moved_at, now)
+        tracks["detection"] = _assign(tracks, lengths, strength, moved_at, now, people)
         unclaimed = np.ones(len(people), bool)
         unclaimed[tracks["detection"][tracks["detection"] >= 0]] = False
         known = bounding_boxes(tracks["xy"][tracks["id"] > 0])
         newcomers = [
-            row
+            int(row)
             for row in np.flatnonzero(unclaimed & (strength >= WORTH_A_LOOK))
             if strength[row] >= CONVINCING + 1 or not _touches(people.keypoints[row], known)
         ]
@@ -93,10 +101,9 @@ class Tracker:
                 seen["id"][row] = next(self._ids)
         tracks[rows] = seen
 
-        doubtful = (tracks["misses"] > 1) | (tracks["sightings"] > 2 * SIGHTINGS)
         # A track that was never certain, and has faded, was a ghost.
         faded = (tracks["peak"] < CERTAIN) & (tracks["evidence"] < WORTH_A_LOOK + 0.2)
-        tracks = tracks[np.where(tracks["id"] > 0, ~faded, ~doubtful)]
+        tracks = tracks[np.where(tracks["id"] > 0, ~faded, tracks["misses"] <= 1)]
         if len(tracks) > MAX_TRACKS:
             tracks = tracks[np.sort(np.argsort(-tracks["seen"], kind="stable")[:MAX_TRACKS])]
         self.tracks = tracks
@@ -143,14 +150,15 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     gap = np.maximum(now - tracks["seen"], 1e-4)
     ages = np.maximum(now - tracks["part_seen"], 1e-4)
     steps = measured - tracks["xy"]
-    weights = np.isfinite(steps[..., :1]) * keypoints[..., 2:]
-    step = (np.nan_to_num(steps) * weights).sum(axis=1) / np.maximum(weights.sum(axis=1), 1e-6)
+    middle = np.isfinite(steps).sum(axis=1, keepdims=True) // 2
+    step = np.nan_to_num(np.take_along_axis(np.sort(steps, axis=1), middle, axis=1)[:, 0])  # Median.
+    # A half-hidden person gives a poor idea of their speed and size.
+    trust = np.minimum(strength / np.maximum(tracks["peak"], 1e-6), 1) ** 3
     # Early on, each sighting counts equally; later, the last half second or so does.
-    blend = np.maximum(1 - np.exp(-gap / 0.4), 1 / np.maximum(tracks["sightings"], 1))
+    blend = trust * np.maximum(1 - np.exp(-gap / 0.4), 1 / np.maximum(tracks["sightings"], 1))
     tracks["velocity"] += blend[:, None] * (step / gap[:, None] - tracks["velocity"])
     tracks["sightings"] += 1
-    trust = np.minimum(strength / np.maximum(tracks["peak"], 1e-6), 1) ** 3
-    tracks["length"] += trust * blend * (lengths - tracks["length"])
+    tracks["length"] += blend * (lengths - tracks["length"])
     tracks["evidence"] += np.maximum(1 / tracks["sightings"], 1 - np.exp(-gap)) * (
         strength - tracks["evidence"]
     )
@@ -167,31 +175,35 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
 
 
 def _assign(
-    tracks: Array, keypoints: Array, lengths: Array, strength: Array, moved_at: Array, now: float
+    tracks: Array, lengths: Array, strength: Array, moved_at: Array, now: float, people: People
 ) -> Array:
     """(T,) the detection that continues each track, or -1, by optimal assignment."""
     chosen = np.full(len(tracks), -1)
+    keypoints, skeleton, down = people.keypoints, people.skeleton, clockwise(people.scene.rotation)[1]
     if not len(tracks) or not len(keypoints):
         return chosen
-    gap = (now - tracks["seen"])[:, None]
-    scale = np.maximum(tracks["length"][:, None], lengths)
+    gap, scale = (now - tracks["seen"])[:, None], tracks["length"][:, None]
     # Someone out of sight has either kept going or stopped, as after a fall.
-    expected = tracks["xy"] + (tracks["velocity"] * gap)[:, None]
+    moved = tracks["velocity"] * gap
     distance = np.minimum(
-        _distance(expected, keypoints, scale), _distance(tracks["xy"], keypoints, scale) + 0.1
+        _distance(tracks["xy"] + moved[:, None], keypoints, scale),
+        _distance(tracks["xy"], keypoints, scale) + STOPPING,
     )
-    resized = np.abs(np.log(tracks["length"][:, None] / lengths))
-    cost = distance + 0.2 * resized * np.minimum(strength / CERTAIN, 1)
-    reach = REACH + REACH_PER_SECOND * np.minimum(gap, 0.5)
+    clarity = np.minimum(strength / CERTAIN, 1)
+    cost = distance + 0.3 * clarity * np.abs(np.log(scale / lengths))
+    # Only a body that has turned over, or sunk, can be far from where it was expected.
+    headings = body_axes(tracks["xy"], skeleton) @ body_axes(keypoints, skeleton).T
+    sunk = (centres(keypoints) @ down - (centres(tracks["xy"]) @ down)[:, None]) / scale
+    tumbled = (headings < TURNED_OVER) | (sunk > 0.7 * distance)
+    reach = REACH + np.where(tumbled, TUMBLING_SPEED * np.minimum(gap, 0.5), DRIFT * np.sqrt(gap))
     # Nobody gets to a new place without the picture changing there.
     arrived = moved_at >= tracks["seen"][:, None] - PART_MEMORY
-    reach = np.where(arrived, reach, np.where(strength < WORTH_A_LOOK, 0.6 * REACH, REACH))
-    needed = np.where(gap > PART_MEMORY, WORTH_A_LOOK, FAINT)
-    allowed = (cost < reach) & (strength >= needed)
-    # Recent, confirmed tracks and strong detections come first.
-    cost += 0.1 * np.minimum(gap, 1) + 0.15 * (tracks["id"] == 0)[:, None]
-    cost -= 0.2 * np.minimum(strength / CERTAIN, 1)
-    rows, columns = linear_sum_assignment(np.where(allowed, cost, 1.0))
+    reach = np.where(arrived, reach, np.where(strength < WORTH_A_LOOK, 0.7 * REACH, REACH))
+    allowed = (cost < reach) & (strength >= np.where(gap > PART_MEMORY, WORTH_A_LOOK, FAINT))
+    # One close match outweighs two loose ones. Recent, confirmed tracks come first.
+    cost += 0.05 * np.minimum(gap, 1) + 0.05 * (tracks["id"] == 0)[:, None]
+    gain = allowed * (1 + clarity) * np.exp(-cost / 0.1)
+    rows, columns = linear_sum_assignment(gain, maximize=True)
     matched = allowed[rows, columns]
     chosen[rows[matched]] = columns[matched]
     return chosen

@@ -69,15 +69,15 @@ def train(labels: CocoLabels, folder: Path, settings: TrainSettings, resume: boo
             )
         )
 
-    def batches() -> Iterator[range]:
+    def batches() -> Iterator[list[int]]:
         for step in range(done, settings.steps):
             first = (step * processes + rank) * settings.batch_size
-            yield range(first, first + settings.batch_size)
+            yield list(range(first, first + settings.batch_size))
 
     on_gpu = device.type == "cuda"
     loader = DataLoader(
         crops, batch_sampler=batches(), num_workers=settings.workers, pin_memory=on_gpu
-    )  # type: ignore[arg-type]
+    )
     precision = (
         settings.precision if settings.precision != "auto" else "float16" if on_gpu else "float32"
     )
