@@ -15,9 +15,16 @@ from pose_ros.monitors.driver import CABIN_STREAM, DriverMonitor
 from pose_ros.monitors.head import FACE_PARTS, fit_head
 
 
-def alerts(frames: Iterable[tuple[float, People]], monitor: DriverMonitor | None = None) -> list[Event]:
+def alerts(
+    frames: Iterable[tuple[float, People]], monitor: DriverMonitor | None = None
+) -> list[Event]:
     monitor = monitor or DriverMonitor()
-    return [event for stamp, people in frames for event in monitor.update(people, stamp) if event.event != "cleared"]
+    return [
+        event
+        for stamp, people in frames
+        for event in monitor.update(people, stamp)
+        if event.event != "cleared"
+    ]
 
 
 def head_errors(estimator: PoseEstimator, grey: bool) -> list[float]:
@@ -25,7 +32,9 @@ def head_errors(estimator: PoseEstimator, grey: bool) -> list[float]:
     folder, errors = data("head_pose"), []
     for row in csv.DictReader((folder / "angles.csv").read_text().splitlines()):
         image = cv2.imread(str(folder / row["file"]))
-        people = estimator(np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)] * 3) if grey else image)
+        people = estimator(
+            np.dstack([cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)] * 3) if grey else image
+        )
         if len(people) and (head := fit_head(people.parts(FACE_PARTS)[0])):
             errors.append((head.yaw - float(row["yaw_deg"]), head.pitch - float(row["pitch_deg"])))
     return [len(errors), *np.abs(errors).mean(axis=0).tolist()]
@@ -45,15 +54,21 @@ def run(report: Report) -> None:
     # The second difference of white noise has six times its variance; motion adds little.
     jitter = np.nanstd(np.diff(faces[..., :2], 2, axis=0)) / np.sqrt(6) / scale
     lost = np.mean(faces[:, :3, 2] == 0)
-    report.say(f"In-car clip: face keypoints jitter {1e3 * jitter:.1f} mm, and {100 * lost:.1f}% of noses and eyes drop out.")
+    report.say(
+        f"In-car clip: face keypoints jitter {1e3 * jitter:.1f} mm, and {100 * lost:.1f}% of noses and eyes drop out."
+    )
     # Forth and back, for long enough to calibrate and for every timer to run out.
     looped = (images + images[::-1]) * 4
     stamps = [index * stamps[1] for index in range(len(looped))]
     monitor, followed, raised = DriverMonitor(), [], []
-    for stamp, people in zip(stamps, streamed(PoseEstimator(), looped, stamps, **CABIN_STREAM), strict=True):
+    for stamp, people in zip(
+        stamps, streamed(PoseEstimator(), looped, stamps, **CABIN_STREAM), strict=True
+    ):
         raised += alerts([(stamp, people)], monitor)
         followed.append(monitor.driver and monitor.driver.id)
-    report.say(f"Looped to {stamps[-1]:.0f} s: the driver is id 1 in {followed.count(1)} of {len(followed)} frames, with {len(raised)} alerts.")
+    report.say(
+        f"Looped to {stamps[-1]:.0f} s: the driver is id 1 in {followed.count(1)} of {len(followed)} frames, with {len(raised)} alerts."
+    )
 
     rows = []
     for camera in drives.CAMERAS:
@@ -61,8 +76,18 @@ def run(report: Report) -> None:
         for acts, due in drives.SCRIPTS.values():
             for fps in (10, 30, 60):
                 events = alerts(drives.drive(acts, 33, camera, fps, seed=fps))
-                errors += [abs(event.stamp - due[event.event]) for event in events if event.event in due]
+                errors += [
+                    abs(event.stamp - due[event.event]) for event in events if event.event in due
+                ]
                 wrong += sorted(event.event for event in events) != sorted(due)
         hour = alerts(drives.drive(drives.normal_driving(3600, 0), 3600, camera))
         rows.append((camera, f"{wrong} of {3 * len(drives.SCRIPTS)}", max(errors), len(hour)))
-    report.table(("Camera", "Scripts with a wrong event", "Worst timing error, s", "Alerts in a normal hour"), rows)
+    report.table(
+        (
+            "Camera",
+            "Scripts with a wrong event",
+            "Worst timing error, s",
+            "Alerts in a normal hour",
+        ),
+        rows,
+    )

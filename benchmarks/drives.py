@@ -45,7 +45,14 @@ class Act:
 def normal_driving(duration: float, seed: int) -> list[Act]:
     """Mirror checks, glances at the instruments and shoulder checks, every few seconds."""
     choose, acts, time = np.random.default_rng(seed), [], 8.0
-    glances = [(45, 0, 1.0), (-50, 0, 1.2), (-30, 12, 0.8), (0, -25, 0.9), (85, 0, 1.4), (-85, 0, 1.4)]
+    glances = [
+        (45, 0, 1.0),
+        (-50, 0, 1.2),
+        (-30, 12, 0.8),
+        (0, -25, 0.9),
+        (85, 0, 1.4),
+        (-85, 0, 1.4),
+    ]
     while time < duration:
         yaw, pitch, length = glances[choose.integers(len(glances))]
         acts.append(Act(time, time + length * choose.uniform(0.7, 1.3), yaw, pitch))
@@ -58,7 +65,9 @@ def drive(
 ) -> Iterator[tuple[float, People]]:
     noise = np.random.default_rng(seed)
     starts, ends = np.reshape([(act.start, act.end) for act in acts], (-1, 2)).T
-    amounts = np.reshape([(a.yaw, a.pitch, a.lean, a.sink, a.phone, a.absent) for a in acts], (-1, 6))
+    amounts = np.reshape(
+        [(a.yaw, a.pitch, a.lean, a.sink, a.phone, a.absent) for a in acts], (-1, 6)
+    )
     for index in range(round(duration * fps)):
         time = index / fps
         shares = np.clip(np.minimum(time - starts, ends - time) / 0.25 + 0.5, 0, 1)
@@ -71,7 +80,9 @@ def drive(
         yield time, as_people([pixels])
 
 
-def _seen_from(camera: tuple[float, float], yaw: float, pitch: float, lean: float, sink: float, phone: float) -> Array:
+def _seen_from(
+    camera: tuple[float, float], yaw: float, pitch: float, lean: float, sink: float, phone: float
+) -> Array:
     """(18, 3) metres from the head's usual centre, along the camera's axes; NaN where hidden."""
     points = np.full((len(COCO18.parts), 3), np.nan)
     face = [COCO18.index(part) for part in FACE_PARTS]
@@ -90,7 +101,9 @@ def _seen_from(camera: tuple[float, float], yaw: float, pitch: float, lean: floa
     return points
 
 
-def with_passenger(frames: Iterator[tuple[float, People]], lean_in: tuple[float, float]) -> Iterator[tuple[float, People]]:
+def with_passenger(
+    frames: Iterator[tuple[float, People]], lean_in: tuple[float, float]
+) -> Iterator[tuple[float, People]]:
     """Adds a passenger who looks sideways throughout, and for a while leans over the driver."""
     for time, people in frames:
         points = _seen_from((0, 0), -60, 0, 0, 0, 0)
@@ -104,7 +117,10 @@ def with_passenger(frames: Iterator[tuple[float, People]], lean_in: tuple[float,
 SCRIPTS = {
     "long look": ([Act(15, 19.5, yaw=-55)], {"long_distraction": 18}),
     "phone in the lap": ([Act(15, 19, pitch=-38)], {"long_distraction": 18}),
-    "many glances": ([Act(15 + 3.2 * i, 17.2 + 3.2 * i, yaw=-50) for i in range(5)], {"short_distraction": 29}),
+    "many glances": (
+        [Act(15 + 3.2 * i, 17.2 + 3.2 * i, yaw=-50) for i in range(5)],
+        {"short_distraction": 29},
+    ),
     "slump": ([Act(15, 40, pitch=-40, sink=0.15)], {"long_distraction": 18, "unresponsive": 21}),
     "call": ([Act(15, 25, phone=1)], {"hand_at_ear": 18.1}),
     "lean": ([Act(15, 20.7, lean=-40)], {"out_of_position": 20}),

@@ -27,7 +27,9 @@ class Host:
             "table ip faults { chain in { type filter hook prerouting priority -450; "
             f'iifname "eth0" {chance} drop; }}; }}\n'
         ) * bool(percent)
-        subprocess.run(["ip", "netns", "exec", self.name, "nft", "-f", "-"], input=rules.encode(), check=True)
+        subprocess.run(
+            ["ip", "netns", "exec", self.name, "nft", "-f", "-"], input=rules.encode(), check=True
+        )
 
 
 @contextmanager
@@ -37,7 +39,10 @@ def hosts(count: int) -> Iterator[list[Host]]:
     switch, *names = (f"pose_ros_{os.getpid()}_{index}" for index in range(count + 1))
     if subprocess.run(["ip", "netns", "add", switch], capture_output=True).returncode:
         raise Unavailable("this machine does not allow network namespaces")
-    steps = [f"-n {switch} link add br0 type bridge mcast_snooping 0", f"-n {switch} link set br0 up"]
+    steps = [
+        f"-n {switch} link add br0 type bridge mcast_snooping 0",
+        f"-n {switch} link set br0 up",
+    ]
     for index, name in enumerate(names, 1):
         steps += [
             f"netns add {name}",

@@ -29,8 +29,12 @@ class IntelPipeline:
         graph = read_graph(resolve("lightweight"))
         graph.reshape([1, 3, rows, -1])
         fields, maps = (result.input_value(0) for result in graph.get_results())
-        pooled = sys.modules["openvino.opset8"].max_pool(maps, [1, 1], [1, 1], [1, 1], [1, 1], [3, 3])
-        steps = ov.preprocess.PrePostProcessor(ov.Model([maps, pooled.output(0), fields], graph.get_parameters()))
+        pooled = sys.modules["openvino.opset8"].max_pool(
+            maps, [1, 1], [1, 1], [1, 1], [1, 1], [3, 3]
+        )
+        steps = ov.preprocess.PrePostProcessor(
+            ov.Model([maps, pooled.output(0), fields], graph.get_parameters())
+        )
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
         self._request = ov.Core().compile_model(steps.build(), "CPU").create_infer_request()
@@ -41,7 +45,9 @@ class IntelPipeline:
         small = cv2.resize(bgr, None, fx=scale, fy=scale)
         padded = np.pad(small, ((0, 0), (0, -small.shape[1] % 8), (0, 0)))
         maps, pooled, fields = self._request.infer(padded[None], share_inputs=True).values()
-        return [maps, maps * (maps == pooled), fields], 8 * np.divide(bgr.shape[1::-1], small.shape[1::-1])
+        return [maps, maps * (maps == pooled), fields], 8 * np.divide(
+            bgr.shape[1::-1], small.shape[1::-1]
+        )
 
     def __call__(self, bgr: Array) -> People:
         arguments, cell = self.infer(bgr)

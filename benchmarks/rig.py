@@ -42,12 +42,19 @@ class Rig:
         self._context.try_shutdown()
 
     def start(
-        self, executable: str, *, extra: Sequence[str] = (), environment: Mapping[str, str] | None = None, **parameters: Any
+        self,
+        executable: str,
+        *,
+        extra: Sequence[str] = (),
+        environment: Mapping[str, str] | None = None,
+        **parameters: Any,
     ) -> subprocess.Popen[bytes]:
         command = [*node_command(executable, self.namespace, parameters), *extra]
         environment = environment or os.environ | transport_environment()
         with (self._logs / f"{executable}.log").open("ab") as log:
-            self.processes.append(subprocess.Popen(command, env=environment, stdout=log, stderr=log))
+            self.processes.append(
+                subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+            )
         return self.processes[-1]
 
     def log(self, executable: str) -> str:
@@ -79,7 +86,12 @@ class Rig:
         while (left := deadline - time.monotonic()) > 0:
             self._executor.spin_once(timeout_sec=left)
 
-    def wait(self, done: Callable[[], object], feed: Callable[[], object] | None = None, timeout: float = 120) -> None:
+    def wait(
+        self,
+        done: Callable[[], object],
+        feed: Callable[[], object] | None = None,
+        timeout: float = 120,
+    ) -> None:
         """Spin until `done`, calling `feed` 15 times a second meanwhile."""
         deadline = time.monotonic() + timeout
         while not done():
@@ -95,4 +107,8 @@ class Rig:
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
-            self._statuses[status.name] = {"level": status.level[0], "message": status.message, **values}
+            self._statuses[status.name] = {
+                "level": status.level[0],
+                "message": status.message,
+                **values,
+            }

@@ -48,13 +48,18 @@ def motion(*keys: tuple[float, Pose]) -> Callable[[float], Pose]:
     def at(time: float) -> Pose:
         index = np.interp(time, times, np.arange(len(times)))
         before, share = int(index), index % 1
-        return poses[before] + share * (poses[before + 1] - poses[before]) if share else poses[before]
+        return (
+            poses[before] + share * (poses[before + 1] - poses[before]) if share else poses[before]
+        )
 
     return at
 
 
 def as_people(
-    positions: Sequence[Array], ids: Sequence[int] | None = None, skeleton: Skeleton = COCO18, score: float = 0.8
+    positions: Sequence[Array],
+    ids: Sequence[int] | None = None,
+    skeleton: Skeleton = COCO18,
+    score: float = 0.8,
 ) -> People:
     """People at (P, 2) pixel positions. Those with no part in sight are left out."""
     xy = np.reshape(positions, (-1, len(skeleton.parts), 2))

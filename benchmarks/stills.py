@@ -33,16 +33,24 @@ def run(report: Report) -> None:
 
     rows = (192, 256, 368)
     runs = {f"Intel, {n} rows": one_by_one(IntelPipeline(n)) for n in rows}
-    runs |= {f"pose_ros, {n} rows": one_by_one(PoseEstimator(device="cpu", input_height=n)) for n in rows}
+    runs |= {
+        f"pose_ros, {n} rows": one_by_one(PoseEstimator(device="cpu", input_height=n)) for n in rows
+    }
     runs["pose_ros, default, one by one"] = one_by_one(PoseEstimator(device="cpu"))
     runs |= {f"pose_ros, {name}, folder": batched(preset=name) for name in ("fast", "default")}
     # Turns are interleaved, so that a noisy neighbour slows every contender alike.
     turns = [{name: timed(work) for name, work in runs.items()} for _ in range(3)]
-    points = {name: (min(turn[name][0] for turn in turns) / len(paths), ap(labels, turns[0][name][1])) for name in runs}
+    points = {
+        name: (min(turn[name][0] for turn in turns) / len(paths), ap(labels, turns[0][name][1]))
+        for name in runs
+    }
     peer = points["Intel, 368 rows"][0]
     report.table(
         ("From file to people", "ms an image", "First pass, ms", "AP", "Times Intel at 368 rows"),
-        ((name, ms, turns[0][name][0] / len(paths), score, peer / ms) for name, (ms, score) in points.items()),
+        (
+            (name, ms, turns[0][name][0] / len(paths), score, peer / ms)
+            for name, (ms, score) in points.items()
+        ),
     )
     series = {
         "Intel: 192, 256, 368 rows": [points[f"Intel, {n} rows"] for n in rows],
@@ -55,6 +63,14 @@ def run(report: Report) -> None:
     times = []
     for path in paths:
         maps, peaks, fields = intel.infer(cv2.imread(str(path)))[0]
-        times.append((median_ms(intel.decoder, maps, peaks, fields, repeats=5), median_ms(parser, maps[0], fields[0])))
+        times.append(
+            (
+                median_ms(intel.decoder, maps, peaks, fields, repeats=5),
+                median_ms(parser, maps[0], fields[0]),
+            )
+        )
     theirs, ours = (statistics.median(column) for column in zip(*times, strict=True))
-    report.table(("Parse at 368 rows, median image", "ms"), [("Intel", theirs), ("pose_ros", ours), ("Ratio", theirs / ours)])
+    report.table(
+        ("Parse at 368 rows, median image", "ms"),
+        [("Intel", theirs), ("pose_ros", ours), ("Ratio", theirs / ours)],
+    )

@@ -34,7 +34,9 @@ def idf1(tracked: Sequence[tuple[Array, Array]], truth: Array) -> float:
         rows = truth[truth[:, 0] == number]
         areas, ious = (boxes[:, 2:] - boxes[:, :2]).prod(axis=1), []
         for left, top, width, height in rows[:, 2:6]:
-            shared = overlaps(np.array((left, top, left + width, top + height)), boxes) * width * height
+            shared = (
+                overlaps(np.array((left, top, left + width, top + height)), boxes) * width * height
+            )
             ious.append(shared / (areas + width * height - shared))
         distances = 1 - np.reshape(ious, (len(rows), len(boxes)))
         tally.update(rows[:, 1].astype(int), ids, np.where(distances <= 0.5, distances, np.nan))
@@ -49,18 +51,45 @@ def _crossing(report: Report, estimator: PoseEstimator) -> None:
     truth = np.loadtxt(folder / "gt.txt", delimiter=",")
     images, _ = frames_of(folder / "img1")
     stamps = [index / 25 for index in range(len(images))]
-    rows = [("pose_ros, default stream", idf1([(p.ids, whole_body_boxes(p)) for p in streamed(estimator, images, stamps)], truth))]
+    rows = [
+        (
+            "pose_ros, default stream",
+            idf1(
+                [(p.ids, whole_body_boxes(p)) for p in streamed(estimator, images, stamps)], truth
+            ),
+        )
+    ]
     detections = [*map(PoseEstimator(input_height=256), images)]
     ours = Tracker(COCO18)
     own = [ours.update(people, stamp) for people, stamp in zip(detections, stamps, strict=True)]
-    rows.append(("pose_ros, on whole-frame detections", idf1([(p.ids, whole_body_boxes(p)) for p in own], truth)))
+    rows.append(
+        (
+            "pose_ros, on whole-frame detections",
+            idf1([(p.ids, whole_body_boxes(p)) for p in own], truth),
+        )
+    )
     scores = []
     # Its thresholds suit a detector's scores, so it gets the best of several for ours.
     for threshold in (0.1, 0.2, 0.3, 0.4, 0.5):
-        peer = ByteTrackTracker(frame_rate=25, lost_track_buffer=75, track_activation_threshold=threshold, high_conf_det_threshold=threshold)
-        theirs = [peer.update(supervision.Detections(whole_body_boxes(p), confidence=p.scores)) for p in detections]
-        scores.append(idf1([(d.tracker_id[d.tracker_id >= 0], d.xyxy[d.tracker_id >= 0]) for d in theirs], truth))
-    report.table(("TUD-Campus", "IDF1"), [*rows, ("ByteTrack, on the same detections", max(scores))])
+        peer = ByteTrackTracker(
+            frame_rate=25,
+            lost_track_buffer=75,
+            track_activation_threshold=threshold,
+            high_conf_det_threshold=threshold,
+        )
+        theirs = [
+            peer.update(supervision.Detections(whole_body_boxes(p), confidence=p.scores))
+            for p in detections
+        ]
+        scores.append(
+            idf1(
+                [(d.tracker_id[d.tracker_id >= 0], d.xyxy[d.tracker_id >= 0]) for d in theirs],
+                truth,
+            )
+        )
+    report.table(
+        ("TUD-Campus", "IDF1"), [*rows, ("ByteTrack, on the same detections", max(scores))]
+    )
 
 
 def _lying(report: Report, estimator: PoseEstimator) -> None:
@@ -73,17 +102,39 @@ def _lying(report: Report, estimator: PoseEstimator) -> None:
             continue
         images, stamps = frames_of(clip.path)
         end = np.nan_to_num(clip.end, nan=clip.onset + 1.5)
-        for name, found in zip(seen, ([*map(plain, images[::3])], streamed(estimator, images, stamps)[::3]), strict=True):
+        for name, found in zip(
+            seen,
+            ([*map(plain, images[::3])], streamed(estimator, images, stamps)[::3]),
+            strict=True,
+        ):
             counts = [(people.keypoints[..., 2] > 0.2).sum(axis=1) for people in found]
-            seen[name] += [c.max(initial=0) >= 8 for c, at in zip(counts, stamps[::3], strict=True) if at >= end]
+            seen[name] += [
+                c.max(initial=0) >= 8
+                for c, at in zip(counts, stamps[::3], strict=True)
+                if at >= end
+            ]
             extra[name] += [len(people) > 1 for people in found]
         if before := int(np.searchsorted(stamps, clip.onset)):
-            upright_ms += [timed(lambda on=on: streamed(estimator, images[:before], stamps[:before], lying=on))[0] for on in (True, False)]  # noqa: B023
+            upright_ms += [
+                timed(
+                    lambda on=on: streamed(estimator, images[:before], stamps[:before], lying=on)
+                )[0]
+                for on in (True, False)
+            ]
     report.table(
-        ("24 falls", "Frames after the fall with 8+ keypoints, %", "Frames with a second person, %"),
-        ((name, 100 * float(np.mean(seen[name])), 100 * float(np.mean(extra[name]))) for name in seen),
+        (
+            "24 falls",
+            "Frames after the fall with 8+ keypoints, %",
+            "Frames with a second person, %",
+        ),
+        (
+            (name, 100 * float(np.mean(seen[name])), 100 * float(np.mean(extra[name])))
+            for name in seen
+        ),
     )
-    report.say(f"Before the falls, rotated views cost {upright_ms[0] / upright_ms[1]:.2f} times the time of none.")
+    report.say(
+        f"Before the falls, rotated views cost {upright_ms[0] / upright_ms[1]:.2f} times the time of none."
+    )
 
 
 def lifted_sample(estimator: PoseEstimator) -> People:
@@ -92,18 +143,30 @@ def lifted_sample(estimator: PoseEstimator) -> People:
     matrix = np.array([[known["fx"], 0, known["cx"]], [0, known["fy"], known["cy"]], [0, 0, 1]])
     people = estimator(cv2.imread(str(folder / "color.png")))
     depth = cv2.imread(str(folder / "depth.png"), cv2.IMREAD_UNCHANGED)
-    return lift(people.select(people.seen.sum(axis=1) >= 8), depth, Camera(known["width"], known["height"], matrix))
+    return lift(
+        people.select(people.seen.sum(axis=1) >= 8),
+        depth,
+        Camera(known["width"], known["height"], matrix),
+    )
 
 
 def bone_lengths(people: People) -> dict[str, Array]:
     """(N,) metres for each kind of bone, from both sides where both have depth."""
-    bones = {"Upper arm": ("shoulder", "elbow"), "Forearm": ("elbow", "wrist"), "Torso": ("shoulder", "hip"), "Thigh": ("hip", "knee"), "Shin": ("knee", "ankle")}
+    bones = {
+        "Upper arm": ("shoulder", "elbow"),
+        "Forearm": ("elbow", "wrist"),
+        "Torso": ("shoulder", "hip"),
+        "Thigh": ("hip", "knee"),
+        "Shin": ("knee", "ankle"),
+    }
 
     def length(side: str, ends: tuple[str, str]) -> Array:
         start, end = (people.points[:, COCO18.index(f"{side}_{part}")] for part in ends)
         return np.linalg.norm(start - end, axis=-1)
 
-    sides = {name: [length(side, ends) for side in ("left", "right")] for name, ends in bones.items()}
+    sides = {
+        name: [length(side, ends) for side in ("left", "right")] for name, ends in bones.items()
+    }
     return {name: (np.fmin(*pair) + np.fmax(*pair)) / 2 for name, pair in sides.items()}
 
 
@@ -112,19 +175,26 @@ def _cost(report: Report) -> None:
     times, memory = [], []
     for index in range(100_000):
         # Everyone is away for a third of each 12 s, for longer than a track lives.
-        present = (index / 30 + np.arange(20) * 0.6) % 12 < 8 if index >= 1000 else np.ones(20, bool)
+        present = (
+            (index / 30 + np.arange(20) * 0.6) % 12 < 8 if index >= 1000 else np.ones(20, bool)
+        )
         people = as_people((poses + noise.normal(0, 1, poses.shape))[present])
         times.append(timed(tracker.update, people, index / 30)[0])
         if index in (10_000, 99_999):
             memory.append(psutil.Process().memory_info().rss / 2**20)
         del times[1000:]
-    report.say(f"Tracking 20 people takes {np.median(times):.2f} ms. From frame 10,000 to 100,000, memory grew {memory[1] - memory[0]:.1f} MB.")
+    report.say(
+        f"Tracking 20 people takes {np.median(times):.2f} ms. From frame 10,000 to 100,000, memory grew {memory[1] - memory[0]:.1f} MB."
+    )
 
 
 def run(report: Report) -> None:
     estimator = PoseEstimator()
     _crossing(report, estimator)
     lengths = bone_lengths(lifted_sample(estimator))
-    report.table(("Person", *(f"{name}, m" for name in lengths)), ((i, *map(float, row)) for i, row in enumerate(zip(*lengths.values(), strict=True), 1)))
+    report.table(
+        ("Person", *(f"{name}, m" for name in lengths)),
+        ((i, *map(float, row)) for i, row in enumerate(zip(*lengths.values(), strict=True), 1)),
+    )
     _lying(report, estimator)
     _cost(report)

@@ -30,7 +30,9 @@ def intel_on_file(intel: IntelPipeline, path: Path) -> list[People]:
     return found
 
 
-def streamed(estimator: PoseEstimator, images: list[Array], stamps: list[float], **settings: bool) -> list[People]:
+def streamed(
+    estimator: PoseEstimator, images: list[Array], stamps: list[float], **settings: bool
+) -> list[People]:
     stream = PoseStream(estimator, **settings)
     return [stream(image, stamp) for image, stamp in zip(images, stamps, strict=True)]
 
@@ -41,7 +43,9 @@ def agreement(found: People, reference: People) -> list[float]:
     lengths = body_lengths(reference.keypoints, reference.skeleton)
     for wanted, length in zip(reference.parts(COCO_KEYPOINTS), lengths, strict=True):
         clear = wanted[:, 2] > 0.3
-        apart = np.linalg.norm(found.parts(COCO_KEYPOINTS)[:, clear, :2] - wanted[clear, :2], axis=-1)
+        apart = np.linalg.norm(
+            found.parts(COCO_KEYPOINTS)[:, clear, :2] - wanted[clear, :2], axis=-1
+        )
         near = np.nan_to_num(np.exp(-((apart / (0.04 * length)) ** 2) / 2))
         if clear.sum() >= 5:
             hits += list(near[near.sum(axis=1).argmax()]) if len(found) else [0.0] * clear.sum()
@@ -69,13 +73,18 @@ def run(report: Report) -> None:
             reference = accurate(images[index])
             hits["Intel"] += agreement(peer[index], reference)
             hits["pose_ros"] += agreement(own[index], reference)
-    totals["pose-ros detect, with start-up"] = timed(subprocess.check_call, ["pose-ros", *detect, *clips])[0]
+    totals["pose-ros detect, with start-up"] = timed(
+        subprocess.check_call, ["pose-ros", *detect, *clips]
+    )[0]
     peer_total = totals["Intel, from the file"]
     report.table(
         (f"{len(clips)} clips, {count} frames", "Frames a second", "Times Intel"),
         ((name, 1e3 * count / ms, peer_total / ms) for name, ms in totals.items()),
     )
-    report.table(("Agreement with `accurate`", "Mean similarity, %"), ((name, 100 * float(np.mean(h))) for name, h in hits.items()))
+    report.table(
+        ("Agreement with `accurate`", "Mean similarity, %"),
+        ((name, 100 * float(np.mean(h))) for name, h in hits.items()),
+    )
     _empty_room(report, estimator)
 
 
@@ -83,11 +92,17 @@ def _empty_room(report: Report, estimator: PoseEstimator) -> None:
     """One clip's empty first frame with sensor noise, then the same room with someone in it."""
     images, stamps = frames_of(data("falls/ur-adl-37.mp4"))
     noise = np.random.default_rng(0)
-    empty = [np.clip(images[0] + noise.normal(0, 2, images[0].shape), 0, 255).astype(np.uint8) for _ in range(30)]
+    empty = [
+        np.clip(images[0] + noise.normal(0, 2, images[0].shape), 0, 255).astype(np.uint8)
+        for _ in range(30)
+    ]
     streamed(estimator, images, stamps)
     still = timed(streamed, estimator, empty * 30, [i / 30 for i in range(900)])[0] / 900
     busy = timed(streamed, estimator, images[60:240], stamps[60:240])[0] / 180
-    report.table(("Room at 30 fps", "ms a frame"), [("Empty", still), ("Busy", busy), ("Ratio", still / busy)])
+    report.table(
+        ("Room at 30 fps", "ms a frame"),
+        [("Empty", still), ("Busy", busy), ("Ratio", still / busy)],
+    )
 
     delays = []
     for start in range(90, 210, 10):
@@ -96,4 +111,6 @@ def _empty_room(report: Report, estimator: PoseEstimator) -> None:
         sequence = lead + images[start : start + 30]
         found = streamed(estimator, sequence, [i / 30 for i in range(len(sequence))])[len(lead) :]
         delays.append(next((i / 30 for i, people in enumerate(found) if len(people)), 1.0))
-    report.say(f"A newcomer is reported after at most {max(delays):.2f} s, in {len(delays)} entries.")
+    report.say(
+        f"A newcomer is reported after at most {max(delays):.2f} s, in {len(delays)} entries."
+    )

@@ -35,8 +35,8 @@
     crops: true
     # Use rotated views to see people who are not upright.
     lying: true
-    # Seconds between sweeps of a whole frame that has not changed.
-    sweep_period: 1.5
+    # Seconds between whole-frame sweeps; four times that once the scene has settled.
+    sweep_period: 1.0
 
 /**/depth_lifter:
   ros__parameters:

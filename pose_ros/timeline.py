@@ -41,9 +41,8 @@ class Timeline(Generic[State]):
 
         Where stamps repeat or stay zero, the frames' `arrival` times stand in for them.
         """
-        run, interrupted = self._run, self._before_jump
-        if run and interrupted and interrupted.continues_to(stamp) and not run.continues_to(stamp):
-            run = interrupted
+        continued = [r for r in (self._run, self._before_jump) if r and r.continues_to(stamp)]
+        run = max(continued, key=lambda run: run.stamp) if continued else self._run
         if run and 0 < run.stamp - stamp <= LATE_WITHIN and self._late + 1 < LATE_IN_A_ROW:
             self._late += 1
             return None

@@ -46,7 +46,9 @@ def people_in(
 ) -> Iterator[tuple[Frame, People]]:
     """Every frame of a source with its people, from fresh state."""
     stream = None
-    for frame in tqdm(_read_ahead(source.frames), name, source.count, leave=False, unit="frame", disable=None):
+    for frame in tqdm(
+        _read_ahead(source.frames), name, source.count, leave=False, unit="frame", disable=None
+    ):
         people = frame.people
         if frame.image is not None:
             stream = stream or PoseStream(estimator(), **asdict(settings))

@@ -107,7 +107,10 @@ class PoseEstimator:
         (fine,) = self.engine.run([Look(frame, (view,))])
         # Inside the closer view, the small pass is the one that mixes neighbours up.
         window = bounding_boxes(view.corners)[None]
-        outdone = [overlaps(box, window)[0] > 0.95 and overlaps(box, fine.boxes).sum() > 0.5 for box in coarse.boxes]
+        outdone = [
+            overlaps(box, window)[0] > 0.95 and overlaps(box, fine.boxes).sum() > 0.5
+            for box in coarse.boxes
+        ]
         return merge([coarse.select(np.flatnonzero(np.logical_not(outdone))), fine])[0]
 
 

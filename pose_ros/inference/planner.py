@@ -71,15 +71,22 @@ class Planner:
         for track in tracks[(tracks["id"] > 0) | (tracks["sightings"] < 2 * SIGHTINGS)]:
             focus = self._foci[int(track["key"])]
             points, zoom = self._region(track, now, focus.angle)
-            hidden = track["misses"] and (overlaps(bounding_boxes(track["xy"]), in_sight) > 0.5).any()
-            if not (settings.lying and track["id"] and not hidden and self._struggles(track, focus)):
+            hidden = (
+                track["misses"] and (overlaps(bounding_boxes(track["xy"]), in_sight) > 0.5).any()
+            )
+            if not (
+                settings.lying and track["id"] and not hidden and self._struggles(track, focus)
+            ):
                 focus.vain_trials = 0
             else:
                 moved_at, landing = watch.last_movement(_surroundings(track), LANDING)
                 if track["detection"] < 0 and moved_at > track["seen"]:
                     # Someone who is lost is most likely wherever the picture moved last.
                     points = self._padded(landing, 0.35 * track["length"], MARGIN * track["length"])
-                if moved_at > focus.tried_at and min(landing[2:] - landing[:2]) > 0.3 * track["length"]:
+                if (
+                    moved_at > focus.tried_at
+                    and min(landing[2:] - landing[:2]) > 0.3 * track["length"]
+                ):
                     focus.vain_trials = min(focus.vain_trials, 4)  # Their whole body is moving.
                 trials.append((focus.tried_at, self._trials(track, focus, points, zoom, now)))
                 if track["detection"] >= 0 and now - moved_at > LANDING and focus.view.reflect:

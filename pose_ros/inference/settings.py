@@ -74,5 +74,7 @@ class StreamSettings(Settings):
     crops: bool = setting(True, "Look only around known people and changes, between sweeps")
     lying: bool = setting(True, "Use rotated views to see people who are not upright")
     sweep_period: float = setting(
-        1.0, "Seconds between whole-frame sweeps; four times that once the scene has settled", within=(0.1, 60.0)
+        1.0,
+        "Seconds between whole-frame sweeps; four times that once the scene has settled",
+        within=(0.1, 60.0),
     )

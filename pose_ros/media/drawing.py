@@ -34,9 +34,7 @@ class Notes:
     labels: Mapping[int, str] = field(default_factory=dict)  # By person id.
     alerts: Sequence[tuple[int, str]] = ()  # Person id and event.
     problem: str = ""
-    heads: Mapping[int, tuple[float, float]] = field(
-        default_factory=dict
-    )  # Yaw and pitch.
+    heads: Mapping[int, tuple[float, float]] = field(default_factory=dict)  # Yaw and pitch.
 
     def colour(self, id: int) -> tuple[int, int, int]:
         """BGR."""
@@ -112,15 +110,16 @@ def _tag(
     return top + height + 2 * pad
 
 
-def _draw_head(
-    canvas: Array, person: People, angles: tuple[float, float], thickness: int
-) -> None:
+def _draw_head(canvas: Array, person: People, angles: tuple[float, float], thickness: int) -> None:
     face = person.parts(FACE_PARTS)[0]
     yaw, pitch = map(math.radians, angles)
     if math.isnan(yaw) or not face[:, 2].any():
         return
     start = face[face[:, 2] > 0][0, :2]
-    forward = clockwise(-person.scene.rotation) @ (-math.sin(yaw) * math.cos(pitch), -math.sin(pitch))
+    forward = clockwise(-person.scene.rotation) @ (
+        -math.sin(yaw) * math.cos(pitch),
+        -math.sin(pitch),
+    )
     end = start + forward * 0.2 * body_lengths(person.keypoints, person.skeleton)[0]
     cv2.arrowedLine(
         canvas,

@@ -148,7 +148,7 @@ class Descent:
         seated = (reading.hips - start.hips) / start.length < rules.drop / 3
         if drop < rules.drop or seated or not is_down(reading, start, rules.down_height):
             return None
-        if reading.is_trace and self._walked_out(rules):
+        if math.isnan(reading.hips) and self._walked_out(rules):
             return None
         how = "the neck" if not reading.is_trace else "movement in the picture"
         words = f"{how} sank {drop:.2f} body lengths in {now - time:.1f} s and stayed down"

@@ -73,8 +73,12 @@ class Tracker:
         tracks = self.tracks[now - self.tracks["seen"] <= self.tracks["patience"]]
         if people.scene.width:
             # Someone who was last seen walking out of the side of the picture has left.
-            x = centres(tracks["xy"])[:, 0] + tracks["velocity"][:, 0] * np.minimum(now - tracks["seen"], 0.5)
-            outside = np.abs(x - people.scene.width / 2) > people.scene.width / 2 + 0.1 * tracks["length"]
+            x = centres(tracks["xy"])[:, 0] + tracks["velocity"][:, 0] * np.minimum(
+                now - tracks["seen"], 0.5
+            )
+            outside = (
+                np.abs(x - people.scene.width / 2) > people.scene.width / 2 + 0.1 * tracks["length"]
+            )
             tracks = tracks[~outside | (tracks["misses"] == 0) | (tracks["patience"] > PATIENCE)]
         strength = np.maximum(evidence(people.keypoints), _face_evidence(people))
         lengths = body_lengths(people.keypoints, self._skeleton)
@@ -149,9 +153,14 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     measured, shown = keypoints[..., :2], keypoints[..., 2] > 0
     gap = np.maximum(now - tracks["seen"], 1e-4)
     ages = np.maximum(now - tracks["part_seen"], 1e-4)
-    steps = measured - tracks["xy"]
+    smoothed, tracks["part_velocity"] = one_euro(
+        measured, tracks["xy"], tracks["part_velocity"], ages, tracks["length"]
+    )
+    steps = smoothed - tracks["xy"]
     middle = np.isfinite(steps).sum(axis=1, keepdims=True) // 2
-    step = np.nan_to_num(np.take_along_axis(np.sort(steps, axis=1), middle, axis=1)[:, 0])  # Median.
+    step = np.nan_to_num(
+        np.take_along_axis(np.sort(steps, axis=1), middle, axis=1)[:, 0]
+    )  # Median.
     # A half-hidden person gives a poor idea of their speed and size.
     trust = np.minimum(strength / np.maximum(tracks["peak"], 1e-6), 1) ** 3
     # Early on, each sighting counts equally; later, the last half second or so does.
@@ -164,9 +173,6 @@ def _follow(tracks: Array, keypoints: Array, lengths: Array, strength: Array, no
     )
     tracks["peak"] = np.maximum(tracks["peak"], tracks["evidence"])
 
-    smoothed, tracks["part_velocity"] = one_euro(
-        measured, tracks["xy"], tracks["part_velocity"], ages, tracks["length"]
-    )
     remembered = np.where((ages < PART_MEMORY)[..., None], tracks["xy"] + step[:, None], np.nan)
     tracks["xy"] = np.where(shown[..., None], smoothed, remembered)
     tracks["part_seen"] = np.where(shown, now, tracks["part_seen"])
@@ -179,7 +185,11 @@ def _assign(
 ) -> Array:
     """(T,) the detection that continues each track, or -1, by optimal assignment."""
     chosen = np.full(len(tracks), -1)
-    keypoints, skeleton, down = people.keypoints, people.skeleton, clockwise(people.scene.rotation)[1]
+    keypoints, skeleton, down = (
+        people.keypoints,
+        people.skeleton,
+        clockwise(people.scene.rotation)[1],
+    )
     if not len(tracks) or not len(keypoints):
         return chosen
     gap, scale = (now - tracks["seen"])[:, None], tracks["length"][:, None]
@@ -195,7 +205,7 @@ def _assign(
     headings = body_axes(tracks["xy"], skeleton) @ body_axes(keypoints, skeleton).T
     sunk = (centres(keypoints) @ down - (centres(tracks["xy"]) @ down)[:, None]) / scale
     tumbled = (headings < TURNED_OVER) | (sunk > 0.7 * distance)
-    reach = REACH + np.where(tumbled, TUMBLING_SPEED * np.minimum(gap, 0.5), DRIFT * np.sqrt(gap))
+    reach = REACH + np.where(tumbled, TUMBLING_SPEED * np.minimum(gap, 0.7), DRIFT * np.sqrt(gap))
     # Nobody gets to a new place without the picture changing there.
     arrived = moved_at >= tracks["seen"][:, None] - PART_MEMORY
     reach = np.where(arrived, reach, np.where(strength < WORTH_A_LOOK, 0.7 * REACH, REACH))

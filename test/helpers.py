@@ -1,0 +1,80 @@
+import json
+from contextlib import closing
+
+import numpy as np
+
+from pose_ros.media.bags import BagWriter, bag_types
+from pose_ros.media.messages import make_header, people_message
+
+NOSE = (224, 127)  # The astronaut's, model-labelled.
+
+
+def nose_error(people, expected=NOSE):
+    return np.linalg.norm(people.part("nose")[0, :2] - expected)
+
+
+def noisy(image, seed):
+    """The picture as a live sensor would give it."""
+    noise = np.random.default_rng(seed).integers(-2, 3, image.shape)
+    return np.clip(image + noise, 0, 255).astype(np.uint8)
+
+
+def image_of(data, width, height, encoding, step=None, big_endian=False, stamp=0.0):
+    types = bag_types()
+    step = len(data) // height if step is None else step
+    pixels = np.frombuffer(data, np.uint8)
+    return types.Image(
+        make_header(types, stamp), height, width, encoding, int(big_endian), step, pixels
+    )
+
+
+def write_image_bag(path, images, topics=("/camera/image_raw",), start=100.0):
+    with closing(BagWriter(path)) as bag:
+        for index, image in enumerate(images):
+            for topic in topics:
+                bag.write(
+                    topic,
+                    image_of(
+                        image.tobytes(), *image.shape[1::-1], "bgr8", stamp=start + index / 10
+                    ),
+                )
+    return path
+
+
+def write_people_bag(path, frames, start=100.0):
+    with closing(BagWriter(path)) as bag:
+        for stamp, people in frames:
+            bag.write(
+                "/people",
+                people_message(bag_types(), people, make_header(bag_types(), start + stamp)),
+            )
+    return path
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def write_coco(folder, image, people, extra=()):
+    """A one-image dataset of (N, 17, 3) labels."""
+    import cv2
+
+    from pose_ros.evaluation.coco import COCO_KEYPOINTS
+
+    (folder / "images").mkdir(parents=True, exist_ok=True)
+    cv2.imwrite(str(folder / "images" / "a.png"), image)
+    annotations = []
+    for keypoints in np.nan_to_num(people):
+        shown = keypoints[keypoints[:, 2] > 0, :2]
+        box = [*shown.min(axis=0).tolist(), *np.ptp(shown, axis=0).tolist()]
+        annotations.append({"keypoints": keypoints.ravel().tolist(), "bbox": box})
+    document = {
+        "images": [{"id": 1, "file_name": "a.png"}],
+        "categories": [{"id": 1, "name": "person", "keypoints": COCO_KEYPOINTS}],
+        "annotations": [
+            {"id": i, "image_id": 1, "category_id": 1, **a}
+            for i, a in enumerate([*annotations, *extra])
+        ],
+    }
+    (folder / "keypoints.json").write_text(json.dumps(document))
+    return folder / "keypoints.json"

@@ -1,0 +1,78 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from pose_ros.inference.engine import cuda_obstacle
+from pose_ros.parsing.workspace import Workspace
+from pose_ros.skeleton import COCO18
+
+cupy = pytest.importorskip("cupy")
+
+
+@pytest.fixture(scope="module")
+def sources():
+    """The CUDA C++ of each kernel, for the very arguments that it is launched with."""
+    from cupyx.jit import _compile, _cuda_typerules, _cuda_types
+
+    from pose_ros.parsing.cuda import launches
+
+    def kind(value):
+        if isinstance(value, np.ndarray):
+            return _cuda_types.CArray(value.dtype, value.ndim, True, True)
+        return _cuda_typerules.get_ctype_from_scalar("cuda", value)
+
+    grid = np.zeros((38, 64), np.float32)
+    return [
+        _compile.transpile(
+            kernel._func,
+            ['extern "C"', "__global__"],
+            "cuda",
+            map(kind, arguments),
+            _cuda_types.void,
+        ).code
+        for kernel, _, _, arguments in launches(grid, grid, 8, 8, 0.1, Workspace(np, COCO18, 64))
+    ]
+
+
+def test_kernels_use_no_double_precision_and_no_powf(sources):
+    assert len(sources) == 4
+    assert not [word for word in ("double", "powf") for source in sources if word in source]
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="needs a CUDA compiler")
+def test_kernels_compile_for_turing_orin_and_hopper(sources, tmp_path):
+    include = Path(cupy.__file__).parent / "_core" / "include"
+    folders = [
+        include,
+        *(include / "cupy" / "_cccl" / name for name in ("libcudacxx", "thrust", "cub")),
+    ]
+    targets = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (75, 87, 90)]
+    for source in sources:
+        (tmp_path / "kernel.cu").write_text(source)
+        command = [
+            "nvcc",
+            "-DCUPY_JIT_MODE",
+            "-DCUPY_JIT_NVCC",
+            "-std=c++17",
+            "--fatbin",
+            "--threads=2",
+            *targets,
+        ]
+        built = subprocess.run(
+            [*command, *(f"-I{f}" for f in folders), "kernel.cu"],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+        assert built.returncode == 0, built.stderr
+
+
+def test_parity_on_a_gpu():
+    if obstacle := cuda_obstacle():
+        pytest.skip(obstacle)
+    from benchmarks.gpu import parity
+
+    assert [name for name, passed in parity() if not passed] == []
