@@ -55,7 +55,8 @@ def run(report: Report) -> None:
     jitter = np.nanstd(np.diff(faces[..., :2], 2, axis=0)) / np.sqrt(6) / scale
     lost = np.mean(faces[:, :3, 2] == 0)
     report.say(
-        f"In-car clip: face keypoints jitter {1e3 * jitter:.1f} mm, and {100 * lost:.1f}% of noses and eyes drop out."
+        f"In-car clip: face keypoints jitter {1e3 * jitter:.1f} mm, "
+        f"and {100 * lost:.1f}% of noses and eyes drop out."
     )
     # Forth and back, for long enough to calibrate and for every timer to run out.
     looped = (images + images[::-1]) * 4
@@ -67,7 +68,8 @@ def run(report: Report) -> None:
         raised += alerts([(stamp, people)], monitor)
         followed.append(monitor.driver and monitor.driver.id)
     report.say(
-        f"Looped to {stamps[-1]:.0f} s: the driver is id 1 in {followed.count(1)} of {len(followed)} frames, with {len(raised)} alerts."
+        f"Looped to {stamps[-1]:.0f} s: the driver is id 1 in {followed.count(1)} "
+        f"of {len(followed)} frames, with {len(raised)} alerts."
     )
 
     rows = []

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 
 import cv2
 import motmetrics
@@ -51,14 +52,19 @@ def _crossing(report: Report, estimator: PoseEstimator) -> None:
     truth = np.loadtxt(folder / "gt.txt", delimiter=",")
     images, _ = frames_of(folder / "img1")
     stamps = [index / 25 for index in range(len(images))]
-    rows = [
-        (
-            "pose_ros, default stream",
-            idf1(
-                [(p.ids, whole_body_boxes(p)) for p in streamed(estimator, images, stamps)], truth
-            ),
-        )
-    ]
+    mirrored = truth.copy()
+    mirrored[:, 2] = images[0].shape[1] - truth[:, 2] - truth[:, 4]
+    rows = []
+    # One swap moves so short a clip's score a long way, so it is played four ways.
+    for way, flip, order in (
+        ("as recorded", 1, 1),
+        ("mirrored", -1, 1),
+        ("backward", 1, -1),
+        ("mirrored and backward", -1, -1),
+    ):
+        found = streamed(estimator, [image[:, ::flip] for image in images[::order]], stamps)
+        tracked = [(people.ids, whole_body_boxes(people)) for people in found[::order]]
+        rows.append((f"pose_ros stream, {way}", idf1(tracked, truth if flip > 0 else mirrored)))
     detections = [*map(PoseEstimator(input_height=256), images)]
     ours = Tracker(COCO18)
     own = [ours.update(people, stamp) for people, stamp in zip(detections, stamps, strict=True)]
@@ -116,9 +122,7 @@ def _lying(report: Report, estimator: PoseEstimator) -> None:
             extra[name] += [len(people) > 1 for people in found]
         if before := int(np.searchsorted(stamps, clip.onset)):
             upright_ms += [
-                timed(
-                    lambda on=on: streamed(estimator, images[:before], stamps[:before], lying=on)
-                )[0]
+                timed(partial(streamed, lying=on), estimator, images[:before], stamps[:before])[0]
                 for on in (True, False)
             ]
     report.table(
@@ -133,7 +137,8 @@ def _lying(report: Report, estimator: PoseEstimator) -> None:
         ),
     )
     report.say(
-        f"Before the falls, rotated views cost {upright_ms[0] / upright_ms[1]:.2f} times the time of none."
+        f"Before the falls, rotated views cost {upright_ms[0] / upright_ms[1]:.2f} "
+        "times the time of none."
     )
 
 
@@ -184,7 +189,8 @@ def _cost(report: Report) -> None:
             memory.append(psutil.Process().memory_info().rss / 2**20)
         del times[1000:]
     report.say(
-        f"Tracking 20 people takes {np.median(times):.2f} ms. From frame 10,000 to 100,000, memory grew {memory[1] - memory[0]:.1f} MB."
+        f"Tracking 20 people takes {np.median(times):.2f} ms. "
+        f"From frame 10,000 to 100,000, memory grew {memory[1] - memory[0]:.1f} MB."
     )
 
 

@@ -66,7 +66,8 @@ def _ros(topic: str) -> Iterator[Finding]:
             yield (
                 "note",
                 "camera QoS",
-                "Best effort loses large images. Make the driver reliable, or give it the DDS profile.",
+                "Best effort loses large images. "
+                "Make the driver reliable, or give it the DDS profile.",
             )
         else:
             yield "ok", "camera QoS", "reliable"
@@ -85,7 +86,8 @@ def _ros(topic: str) -> Iterator[Finding]:
         yield (
             "note",
             "UDP buffer",
-            f"For raw images between machines: sudo sysctl -w net.core.rmem_max={4 * ENOUGH_UDP_BUFFER}",
+            "For raw images between machines: "
+            f"sudo sysctl -w net.core.rmem_max={4 * ENOUGH_UDP_BUFFER}",
         )
 
 

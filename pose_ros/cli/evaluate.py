@@ -84,7 +84,8 @@ def _evaluate_falls(
         outcome = falls.Outcome.of(clip, events)
         times = " ".join(f"{at:.2f}" for at in outcome.alerts)
         print(
-            f"{clip.path.name:<{width}}  {'yes' if clip.is_fall else 'no':<4}  {outcome.verdict:<11}  {times}",
+            f"{clip.path.name:<{width}}  {'yes' if clip.is_fall else 'no':<4}  "
+            f"{outcome.verdict:<11}  {times}",
             flush=True,
         )
         outcomes.append(outcome)

@@ -24,7 +24,7 @@ from pose_ros.people import Array, People
 
 
 def refuse_overwrite(targets: Iterable[Path], inputs: Iterable[Path]) -> None:
-    """By identity, so that a link or another spelling is caught too. Bags count with their files."""
+    """By identity, which catches links and other spellings too. Bags count with their files."""
     existing = [path for path in inputs if path.exists()]
     existing += [
         child for path in existing if (path / "metadata.yaml").exists() for child in path.iterdir()

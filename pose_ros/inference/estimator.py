@@ -70,7 +70,7 @@ class PoseEstimator:
         return Look(frame, (*views, *mirrored))
 
     def refine(self, frame: Array, people: People) -> People:
-        """Look again at each person, rescaled, and update the keypoints that both passes agree on."""
+        """Look again at each person, rescaled, and update keypoints where both passes agree."""
         looks = []
         for keypoints, extent in zip(people.keypoints, extents(people.keypoints), strict=True):
             points = keypoints[keypoints[:, 2] > 0, :2]

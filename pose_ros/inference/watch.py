@@ -64,7 +64,7 @@ class Watch:
         return _gain(cells) if cells.size else 1.0
 
     def last_movement(self, corners: Array, span: float) -> tuple[float, Array]:
-        """When something around (N, 2) points last moved, and the box of its last `span` seconds."""
+        """When anything near (N, 2) points last moved, and the box of its last `span` seconds."""
         rows, columns = self._cells(corners)
         times = self._changed_at[rows, columns]
         if not times.size or times.max() == -np.inf:

@@ -1,4 +1,4 @@
-"""The demo: a recording through `pose_node` and `fall_detector`, over DDS, to an annotated video."""
+"""A recording through `pose_node` and `fall_detector`, over DDS, to an annotated video."""
 
 import argparse
 from contextlib import closing
@@ -48,7 +48,8 @@ def run_demo(arguments: argparse.Namespace) -> None:
                 replay.wait(lambda: len(replay.events) > shown, "an event")  # noqa: B023
                 event, shown = replay.events[shown], shown + 1
                 tqdm.write(
-                    f"{seconds(event.header):.2f} s: {event.event}, person {event.person_id}: {event.evidence}"
+                    f"{seconds(event.header):.2f} s: {event.event}, "
+                    f"person {event.person_id}: {event.evidence}"
                 )
                 alerts.setdefault(event.alert_id, (event.person_id, event.event))
                 if event.event == "recovered":

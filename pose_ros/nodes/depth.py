@@ -107,7 +107,8 @@ class DepthNode(Node):
         elif not self._info:
             concern = f"2D only: {self._calibration.waiting()}"
         elif now - self._lifted_at > STALE_AFTER:
-            concern = f"2D only: {self.health.recent_fault or 'no depth has a stamp within max_skew of the people'}"
+            skewed = "no depth has a stamp within max_skew of the people"
+            concern = f"2D only: {self.health.recent_fault or skewed}"
         return [
             self.health.status(
                 self._people.waiting, concern, subscribers=self._output.get_subscription_count()

@@ -24,10 +24,10 @@ PATIENCE = 3.0  # Seconds that a track outlives its last sighting.
 PART_MEMORY = 0.5  # Seconds that an unseen part is still used for matching.
 # Distances from where a person is expected, in body lengths.
 REACH = 0.25
-DRIFT = 0.15  # More, after a second unseen.
+DRIFT = 0.08  # More, after a second unseen.
 TUMBLING_SPEED = 1.0  # More for each second, during a fall.
 STOPPING = 0.15  # What it costs to suppose that they stopped.
-TURNED_OVER = 0.85  # The cosine of a change in the body's axis.
+TURNED_OVER = 0.92  # The cosine of a change in the body's axis.
 
 
 class Tracker:
