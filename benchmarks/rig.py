@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
@@ -15,6 +16,12 @@ from rclpy.signals import SignalHandlerOptions
 
 from pose_ros.nodes.replay import node_command
 from pose_ros.nodes.transport import transport_environment
+
+OK, WARN, ERROR = range(3)
+
+
+def resident_mb(process: subprocess.Popen[bytes]) -> float:
+    return psutil.Process(process.pid).memory_info().rss / 1e6
 
 
 class Rig:
@@ -50,12 +57,16 @@ class Rig:
         **parameters: Any,
     ) -> subprocess.Popen[bytes]:
         command = [*node_command(executable, self.namespace, parameters), *extra]
+        return self.run(executable, command, environment)
+
+    def run(
+        self, name: str, command: Sequence[Any], environment: Mapping[str, str] | None = None
+    ) -> subprocess.Popen[bytes]:
         environment = environment or os.environ | transport_environment()
-        with (self._logs / f"{executable}.log").open("ab") as log:
-            self.processes.append(
-                subprocess.Popen(command, env=environment, stdout=log, stderr=log)
-            )
-        return self.processes[-1]
+        with (self._logs / f"{name}.log").open("ab") as log:
+            process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
+        self.processes.append(process)
+        return process
 
     def log(self, executable: str) -> str:
         return (self._logs / f"{executable}.log").read_text()

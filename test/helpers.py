@@ -3,8 +3,10 @@ from contextlib import closing
 
 import numpy as np
 
+from benchmarks.scenes import LIE, STAND, film, motion
 from pose_ros.media.bags import BagWriter, bag_types
 from pose_ros.media.messages import make_header, people_message
+from pose_ros.media.videos import VideoWriter
 
 NOSE = (224, 127)  # The astronaut's, model-labelled.
 
@@ -78,3 +80,31 @@ def write_coco(folder, image, people, extra=()):
     }
     (folder / "keypoints.json").write_text(json.dumps(document))
     return folder / "keypoints.json"
+
+
+def write_video(path, images, rate=10):
+    with closing(VideoWriter(path, rate)) as video:
+        for image in images:
+            video.write(image)
+    return path
+
+
+def fall_film(duration=5, **options):
+    """Someone falls from 2 to 2.8 s."""
+    return film(motion((2, STAND), (2.8, LIE)), duration=duration, **options)
+
+
+def astronaut_labels():
+    """(1, 17, 3) in COCO's order, model-labelled."""
+    labels = np.zeros((1, 17, 3))
+    labels[0, :7, :2] = [
+        NOSE,
+        (246, 104),
+        (204, 101),
+        (274, 122),
+        (176, 116),
+        (300, 255),
+        (118, 240),
+    ]
+    labels[0, :7, 2] = 2
+    return labels

@@ -37,7 +37,11 @@ def open_video(path: Path) -> Source:
         with container:
             for packet in container.demux(stream):
                 packets += bool(packet.size)
-                for picture in packet.decode():
+                try:
+                    pictures = packet.decode()
+                except av.FFmpegError as error:
+                    raise PoseError(f"truncated or damaged after {stamp:.1f} s") from error
+                for picture in pictures:
                     at = count / rate if picture.pts is None else picture.time
                     first, count = at if first is None else first, count + 1
                     stamp = at - first
@@ -77,6 +81,7 @@ class VideoWriter:
 
     def __init__(self, path: Path, rate: float) -> None:
         self._path, self._size = path, (0, 0)
+        self._is_sound = False  # FFmpeg crashes if it is written to after a failed write.
         with blame(path):
             self._container = av.open(str(path.absolute()), "w")
             self._stream = self._container.add_stream(
@@ -92,10 +97,12 @@ class VideoWriter:
             bgr = cv2.resize(bgr, self._size)
         planes: Array = cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420)
         picture = av.VideoFrame.from_ndarray(planes, "yuv420p")
+        self._is_sound = False
         with blame(self._path):
             self._container.mux(self._stream.encode(picture))
+        self._is_sound = True
 
     def close(self) -> None:
         with blame(self._path), self._container:
-            if self._size != (0, 0):
+            if self._is_sound:
                 self._container.mux(self._stream.encode())

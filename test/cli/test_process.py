@@ -1,0 +1,213 @@
+import json
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from helpers import (
+    NOSE,
+    fall_film,
+    noisy,
+    read_lines,
+    write_image_bag,
+    write_people_bag,
+    write_video,
+)
+
+from benchmarks.common import data
+from benchmarks.drives import SCRIPTS, drive
+from pose_ros.media.sources import open_source
+
+COMMAND = [sys.executable, "-m", "pose_ros.cli"]
+
+
+@pytest.fixture(scope="module")
+def clip(tmp_path_factory, astronaut):
+    images = [noisy(astronaut[::2, ::2], index) for index in range(6)]
+    return write_video(tmp_path_factory.mktemp("clip") / "clip.mp4", images)
+
+
+def test_a_folder_of_stills_gives_a_line_and_a_picture_for_each(cli, model, astronaut, tmp_path):
+    (tmp_path / "my photos").mkdir()
+    cv2.imwrite("my photos/é 1.PNG", astronaut)
+    cv2.imwrite("my photos/é 2.jpg", astronaut * 0)
+    assert cli(
+        "detect", "my photos", "--model", model, "--out", "o.jsonl", "--annotate", "drawn"
+    ) == (0, "", [])
+    first, second = read_lines(tmp_path / "o.jsonl")
+    assert second == {"source": "my photos/é 2.jpg", "frame": 0, "stamp": 0.0, "people": []}
+    keypoints = first["people"][0]["keypoints"]
+    assert len(keypoints) == 18 and None in keypoints
+    np.testing.assert_allclose(keypoints[0][:2], NOSE, atol=10)
+    assert cv2.imread("drawn/é 1.jpg").shape == astronaut.shape
+
+
+def test_state_starts_afresh_for_each_input_and_runs_agree(cli, model, clip):
+    lines = [
+        json.loads(line) for line in cli("detect", clip, clip, "--model", model)[1].splitlines()
+    ]
+    assert lines[:6] == lines[6:]
+    assert (lines[5]["frame"], lines[5]["stamp"], lines[5]["people"][0]["id"]) == (5, 0.5, 1)
+
+
+def test_a_bag_gives_a_bag_a_video_and_openpose_files(cli, model, astronaut, tmp_path):
+    bag = write_image_bag(tmp_path / "in", [noisy(astronaut[::2, ::2], i) for i in range(4)])
+    outputs = (
+        "--bag",
+        "result",
+        "--annotate",
+        "a.mp4",
+        "--overlay",
+        "privacy",
+        "--openpose",
+        "json",
+    )
+    assert cli("detect", bag, "--model", model, "--out", "o.jsonl", *outputs)[0] == 0
+    line, recorded = (
+        read_lines(tmp_path / "o.jsonl")[3],
+        list(open_source("result", accept_people=True).frames)[3],
+    )
+    assert line["stamp"] == pytest.approx(recorded.stamp) == 100.3
+    nose = line["people"][0]["keypoints"][0]
+    np.testing.assert_allclose(recorded.people.keypoints[0, 0], nose, atol=1e-3)
+    exported = json.loads(Path("json/in_000000000003_keypoints.json").read_text())
+    assert exported["people"][0]["pose_keypoints_2d"][:3] == nose
+    drawn = list(open_source("a.mp4").frames)[3].image
+    assert 0.002 < (drawn.max(axis=2) > 60).mean() < 0.15
+
+
+def test_the_maps_view_lights_up_the_nose(cli, model, astronaut_file):
+    assert (
+        cli("detect", astronaut_file, "--model", model, "--annotate", "m.png", "--overlay", "maps")[
+            0
+        ]
+        == 0
+    )
+    picture = cv2.imread("m.png")
+    assert picture[NOSE[1] + 6, NOSE[0]].mean() > 120 > picture[20:60, 440:500].mean()
+
+
+def test_falls_reads_recorded_people_and_a_config(cli, tmp_path):
+    bag = write_people_bag(tmp_path / "b", fall_film(8))
+    Path("c.yaml").write_bytes(b"fall_detector:\r\n  ros__parameters:\r\n    on_floor_time: 3\r\n")
+    assert cli("falls", bag, "--config", "c.yaml", "--out", "o.jsonl", "--annotate", "a.mp4") == (
+        0,
+        "",
+        [],
+    )
+    fall, on_floor = read_lines(tmp_path / "o.jsonl")
+    assert (fall["event"], fall["id"], on_floor["event"]) == ("fall", 1, "on_floor")
+    assert 102.4 < fall["stamp"] < 104.3
+
+
+def test_a_misspelt_parameter_in_a_config_is_reported(cli):
+    Path("c.yaml").write_text("/**: {ros__parameters: {on_flor_time: 3}}")
+    status, _, (line,) = cli("falls", "b", "--config", "c.yaml")
+    assert status == 1 and "c.yaml" in line and "did you mean 'on_floor_time'" in line
+
+
+def test_driver_reads_recorded_people(cli, tmp_path):
+    status, out, _ = cli(
+        "driver", write_people_bag(tmp_path / "b", drive(SCRIPTS["long look"][0], 22))
+    )
+    first = json.loads(out.splitlines()[0])
+    assert (status, first["event"], round(first["stamp"])) == (0, "long_distraction", 118)
+
+
+@pytest.mark.usefixtures("lightweight")
+def test_a_real_fall_gives_one_alert_and_sitting_down_none(cli):
+    out = cli("falls", data("demo/fall.mp4"), data("falls/ur-adl-09.mp4"))[1]
+    (line,) = map(json.loads, out.splitlines())
+    assert (Path(line["source"]).name, line["event"]) == ("fall.mp4", "fall")
+
+
+def test_a_dark_video_is_not_passed_as_quiet(cli, model, tmp_path):
+    video = write_video(tmp_path / "dark.mp4", [np.zeros((64, 64, 3), np.uint8)] * 4)
+    status, out, (note,) = cli("falls", video, "--model", model)
+    assert (status, out) == (0, "") and "4 of 4 frames the picture is dark" in note
+
+
+def test_each_bad_input_gets_one_line_and_the_rest_are_finished(
+    cli, model, astronaut_file, tmp_path
+):
+    bad = [
+        f"{kind}.{suffix}"
+        for kind in ("empty", "text")
+        for suffix in ("jpg", "mp4", "mcap", "bag", "db3")
+    ]
+    for name in bad:
+        Path(name).write_text("words\n" * 50 * name.startswith("text"))
+    whole = (
+        write_image_bag(tmp_path / "b", [np.zeros((64, 64, 3), np.uint8)] * 9) / "b.mcap"
+    ).read_bytes()
+    Path("cut.mcap").write_bytes(whole[: len(whole) // 2])
+    Path("void").mkdir()
+    bad = ["void", *bad, "cut.mcap", "absent.png"]
+    status, out, errors = cli("detect", *bad, astronaut_file, "--model", model)
+    assert (status, json.loads(out)["source"], len(errors)) == (1, str(astronaut_file), len(bad))
+    assert all(name in line for name, line in zip(bad, errors, strict=True))
+
+
+@pytest.mark.parametrize(
+    "option", ["--annotate=a.png", "--annotate=link.png", "--out=a.png", "--out=link"]
+)
+def test_an_output_never_overwrites_an_input(cli, model, astronaut_file, option):
+    shutil.copy(astronaut_file, "a.png")
+    for name in ("link", "link.png"):
+        Path(name).symlink_to("a.png")
+    assert cli("detect", "a.png", "--model", model, option)[0] == 1
+    assert Path("a.png").read_bytes() == astronaut_file.read_bytes()
+
+
+def test_a_run_that_fails_at_once_keeps_earlier_results(cli, astronaut_file):
+    Path("o.jsonl").write_text("{}\n")
+    Path("m.xml").write_text("<net")
+    status, _, (line,) = cli("detect", astronaut_file, "--model", "m.xml", "--out", "o.jsonl")
+    assert (status, Path("o.jsonl").read_text()) == (1, "{}\n") and "m.xml" in line
+
+
+@pytest.mark.parametrize("option", ["--out=full.jsonl", "--annotate=full.mp4"])
+def test_a_full_disk_is_an_error(cli, model, clip, option):
+    name = option.split("=")[1]
+    Path(name).symlink_to("/dev/full")
+    status, _, (line,) = cli("detect", clip, "--model", model, option)
+    assert status == 1 and name in line and "No space left" in line
+
+
+def test_lines_stay_whole_when_the_disk_fills_midway(tmp_path):
+    bag, out = write_people_bag(tmp_path / "b", fall_film()), tmp_path / "o.jsonl"
+    done = subprocess.run(
+        [*COMMAND, "falls", *[bag] * 5, "--out", out],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+    )
+    assert done.returncode == 1 and len(done.stderr.splitlines()) == 1
+    assert 0 < len(read_lines(out)) < 5
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_the_command_cleanly(model, clip, tmp_path, number):
+    out = tmp_path / "o.jsonl"
+    command = [*COMMAND, "detect", *[clip] * 500, "--model", model, "--out", out]
+    process = subprocess.Popen(command, stderr=subprocess.PIPE)
+    while process.poll() is None and not (out.exists() and out.stat().st_size):
+        time.sleep(0.05)
+    process.send_signal(number)
+    assert (process.communicate()[1], process.returncode) == (b"", 130)
+    assert 0 < len(read_lines(out)) < 3000
+
+
+@pytest.mark.usefixtures("lightweight")
+def test_the_default_model_needs_neither_torch_nor_ros(astronaut_file):
+    script = (
+        "import sys; sys.modules.update(torch=None, rclpy=None, cupy=None)\n"
+        "from pose_ros.cli.__main__ import main; main()"
+    )
+    out = subprocess.check_output([sys.executable, "-c", script, "detect", astronaut_file])
+    assert json.loads(out)["people"]

@@ -1,0 +1,33 @@
+import pytest
+
+from benchmarks.scenes import STAND, as_people
+from pose_ros.media.messages import make_header, people_message
+from pose_ros.nodes import interfaces
+
+hri = pytest.importorskip("hri_msgs.msg", reason="needs hri_msgs")
+
+
+def test_bodies_are_published_with_their_parts_mapped_by_name(rig):
+    rig.start("hri_bridge")
+    people, publisher = (
+        as_people([STAND * 200 + 320]),
+        rig.node.create_publisher(interfaces.PersonArray, "people", 5),
+    )
+    tracked = rig.listen(hri.IdsList, "/humans/bodies/tracked")
+    topics = {
+        "skeleton2d": hri.Skeleton2D,
+        "roi": hri.NormalizedRegionOfInterest2D,
+        "posture": hri.BodyPosture,
+    }
+    skeletons, regions, postures = (
+        rig.listen(kind, f"/humans/bodies/b0_1/{topic}") for topic, kind in topics.items()
+    )
+    message = people_message(interfaces, people, make_header(interfaces, 1))
+    rig.wait(
+        lambda: skeletons and regions and postures and tracked and tracked[-1].ids,
+        lambda: publisher.publish(message),
+    )
+    assert (tracked[-1].ids, postures[-1].posture) == (["b0_1"], hri.BodyPosture.STANDING)
+    assert skeletons[-1].skeleton[hri.Skeleton2D.LEFT_EYE].x == pytest.approx(325 / 640)
+    assert regions[-1].ymax == pytest.approx(310 / 480)
+    rig.wait(lambda: not tracked[-1].ids)

@@ -1,0 +1,87 @@
+import itertools
+import math
+
+from helpers import fall_film
+from nav_msgs.msg import Odometry
+from pose_ros.msg import AlertArray, DriverState, FallStatus
+from pose_ros.srv import Acknowledge
+from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
+
+from benchmarks.drives import Act, drive
+from benchmarks.limits import malformed_people
+from benchmarks.rig import ERROR
+from benchmarks.scenes import LIE, film
+from pose_ros.nodes.interfaces import LATCHED
+
+
+def open_alerts(rig, group="falls"):
+    """What a subscriber that comes late is told."""
+    heard = rig.listen(AlertArray, f"{group}/alerts", LATCHED)
+    rig.wait(lambda: heard)
+    return heard
+
+
+def test_an_alert_outlasts_silence_and_a_kill_until_it_is_acknowledged(rig, send_people, tmp_path):
+    first = rig.start("fall_detector", alert_file=str(tmp_path / "alerts.json"))
+    statuses = rig.listen(FallStatus, "falls/status")
+    send_people(fall_film(), statuses)
+    assert (statuses[-1].watching, statuses[-1].postures[0].posture) == (True, 3)
+    rig.wait(
+        lambda: "no input" in statuses[-1].problem and rig.status("fall_detector")["level"] == ERROR
+    )
+    assert (statuses[-1].watching, statuses[-1].postures, statuses[-1].open_alerts) == (
+        False,
+        [],
+        1,
+    )
+    first.kill()
+    first.wait()
+    rig.start("fall_detector", alert_file=str(tmp_path / "alerts.json"))
+    alerts = open_alerts(rig)
+    assert [(alert.event, alert.alert_id) for alert in alerts[-1].alerts] == [("fall", 1)]
+    assert not rig.call(Acknowledge, "falls/acknowledge", alert_id=2).success
+    assert rig.call(Acknowledge, "falls/acknowledge", alert_id=1).success
+    rig.wait(lambda: not alerts[-1].alerts)
+
+
+def test_a_fresh_detector_reports_someone_who_is_still_down_after_bad_messages(rig, send_people):
+    rig.start("fall_detector", on_floor_time=2)
+    statuses = rig.listen(FallStatus, "falls/status")
+    send_people([], statuses)
+    for message in itertools.islice(malformed_people(), 60):
+        send_people.publisher.publish(message)
+    rig.wait(lambda: rig.count("fall_detector", "received") == 60)
+    assert rig.count("fall_detector", "bad") > 10
+    send_people(film(lambda _: LIE, duration=3), statuses)
+    assert [alert.event for alert in open_alerts(rig)[-1].alerts] == ["on_floor"]
+
+
+def test_the_watchdog_runs_while_simulated_time_stands_still(rig):
+    rig.start("fall_detector", use_sim_time=True)
+    statuses, clock = rig.listen(FallStatus, "falls/status"), Clock()
+    clock.clock.sec, publisher = 77, rig.node.create_publisher(Clock, "/clock", 1)
+    rig.wait(
+        lambda: sum(s.header.stamp.sec == 77 for s in statuses) > 1,
+        lambda: publisher.publish(clock),
+    )
+    assert not statuses[-1].watching
+
+
+def test_parking_mutes_alerts_only_while_odometry_is_fresh(rig, send_people):
+    rig.start("driver_monitor", degraded_time=2)
+    states, odometry = (
+        rig.listen(DriverState, "driver/state"),
+        rig.node.create_publisher(Odometry, "odom", 1),
+    )
+    rig.wait(lambda: states and states[-1].muted, lambda: odometry.publish(Odometry()))
+    rig.wait(lambda: not states[-1].muted and states[-1].open_alerts)
+    assert [alert.event for alert in open_alerts(rig, "driver")[-1].alerts] == ["sensing_degraded"]
+
+    frames = list(drive([Act(8, 9, yaw=-50)], 10))
+    send_people(frames[:130], states)
+    assert states[-1].state == DriverState.AWAY
+    assert abs(math.degrees(states[-1].yaw - states[-1].neutral_yaw) + 50) < 15
+    assert rig.call(Trigger, "driver/recalibrate").success
+    send_people(frames[140:], states)
+    assert states[-1].state == DriverState.CALIBRATING

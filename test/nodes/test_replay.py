@@ -1,0 +1,73 @@
+import subprocess
+
+import numpy as np
+import pytest
+from helpers import (
+    NOSE,
+    fall_film,
+    noisy,
+    nose_error,
+    write_image_bag,
+    write_people_bag,
+    write_video,
+)
+
+from benchmarks.common import ROOT, data
+from benchmarks.drives import SCRIPTS, drive
+from benchmarks.scenes import BEND, SIT, SQUAT, STAND, film, motion
+from pose_ros.media.messages import seconds
+from pose_ros.media.sources import open_source
+from pose_ros.nodes.replay import Replay
+
+
+def test_a_bag_of_real_frames_gives_their_skeletons(model, astronaut, tmp_path):
+    images = [noisy(astronaut[:400, 4 * i : 400 + 4 * i], i) for i in range(10)]
+    with Replay(pose_node={"model": model}) as replay:
+        found = replay.play(write_image_bag(tmp_path / "b", images))
+    assert len(found) == 10
+    for index, people in list(enumerate(found))[2:]:
+        assert people.ids.tolist() == [1]
+        assert nose_error(people, (NOSE[0] - 4 * index, NOSE[1])) < 14
+
+
+def test_daily_activity_is_quiet_and_a_fall_is_timely(tmp_path):
+    day = motion(*enumerate([STAND, SIT, SIT, STAND, BEND, BEND, STAND, SQUAT, STAND]))
+    with Replay(fall_detector={}) as replay:
+        replay.play(write_people_bag(tmp_path / "day", film(day, duration=9), start=500))
+        assert replay.events == []
+        replay.play(write_people_bag(tmp_path / "fall", fall_film()))
+    (event,) = replay.events
+    assert event.event == "fall" and 102.4 < seconds(event.header) < 102.8 + 1.5
+
+
+@pytest.mark.parametrize(("script", "camera"), [("slump", "pillar"), ("many glances", "mirror")])
+def test_a_scripted_drive_raises_each_event_on_time(tmp_path, script, camera):
+    acts, due = SCRIPTS[script]
+    with Replay(driver_monitor={}) as replay:
+        replay.play(write_people_bag(tmp_path / "b", drive(acts, 30, camera, fps=10, seed=10)))
+    assert {e.event: seconds(e.header) - 100 for e in replay.events} == pytest.approx(due, abs=0.3)
+
+
+@pytest.mark.usefixtures("lightweight")
+def test_the_demo_catches_a_real_fall():
+    out = ROOT / "out" / "test-fall"
+    words = subprocess.check_output(
+        ["pose-ros", "demo", "--input", data("demo/fall.mp4"), "--out", out], text=True
+    )
+    assert words.count("fall, person 1") == 1
+    assert (
+        list(open_source(str(out / "demo.mp4")).frames)[-1].image[5, 5, 2] > 180
+    )  # The red banner.
+
+
+def test_the_demo_runs_on_mobilenet_and_leaves_its_video(mobilenet, astronaut, tmp_path):
+    video = write_video(
+        tmp_path / "in.mp4", [noisy(np.roll(astronaut, 2 * i, axis=1), i) for i in range(15)]
+    )
+    out = ROOT / "out" / "test-demo"
+    words = subprocess.check_output(
+        ["pose-ros", "demo", "--input", video, "--model", mobilenet, "--out", out], text=True
+    )
+    assert int(words.split("people in ")[1].split()[0]) >= 13
+    last = list(open_source(str(out / "demo.mp4")).frames)[-1].image.astype(int)
+    assert (last[..., 1] - last[..., ::2].max(axis=-1) > 60).sum() > 300  # The green skeleton.
