@@ -3,9 +3,11 @@
 import os
 import shutil
 import subprocess
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from tempfile import TemporaryDirectory, mkdtemp
 
 from benchmarks.common import Unavailable
 
@@ -13,10 +15,11 @@ from benchmarks.common import Unavailable
 @dataclass(frozen=True)
 class Host:
     name: str
+    memory: str  # A folder.
 
     def command(self, words: Sequence[str]) -> list[str]:
         """`words` on this host. Its own /dev/shm keeps DDS on the network, as between machines."""
-        own_memory = 'mount -t tmpfs tmpfs /dev/shm && exec "$@"'
+        own_memory = f'mount --bind {self.memory} /dev/shm && exec "$@"'
         discovery = ["env", "-u", "ROS_LOCALHOST_ONLY", "ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET"]
         return ["ip", "netns", "exec", self.name, "sh", "-c", own_memory, "sh", *discovery, *words]
 
@@ -56,7 +59,12 @@ def hosts(count: int) -> Iterator[list[Host]]:
     try:
         for step in steps:
             subprocess.run(["ip", *step.split()], check=True)
-        yield [Host(name) for name in names]
+        # Fast DDS ignores an interface that is not yet running, which takes up to a second.
+        for name in names:
+            while b"state UP" not in subprocess.check_output(["ip", "-n", name, "link"]):
+                time.sleep(0.05)
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            yield [Host(name, mkdtemp(dir=folder)) for name in names]
     finally:
         for name in (*names, switch):
             subprocess.run(["ip", "netns", "delete", name], capture_output=True)

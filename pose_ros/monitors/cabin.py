@@ -45,6 +45,7 @@ class Occupant:
     neck: Array  # (2,)
     lean: float  # Degrees clockwise, from the shoulders' line.
     hands: tuple[Hand, Hand]  # Left, right.
+    face_parts: int  # How many are seen.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ def read_occupant(people: People, row: int, wheel: str) -> Occupant:
         *(int(people.ids[row]), _places(people)[row], head, turned_away, neck),
         math.degrees(math.atan2(dy, abs(dx))),
         (hands[0], hands[1]),
+        int(np.count_nonzero(parts[:5, 2])),
     )
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
@@ -84,16 +84,19 @@ class _Timer:
 
     def __init__(self) -> None:
         self._since = self._last = -math.inf
-        self.running = False
+        self.running = self._holds = False
         self.held = 0.0
+        self.gained = 0.0  # Seconds that the latest frame added, with any flicker before it.
 
-    def update(self, holds: bool | None, now: float) -> None:
-        """None is unknown: what was running keeps running."""
-        if holds or (holds is None and self.running):
+    def update(self, holds: bool | None, now: float, elapsed: float) -> None:
+        """None is unknown: what was last known still holds."""
+        self.gained, self._holds = 0.0, self._holds if holds is None else holds
+        if self._holds:
+            self.gained = now - self._last if self.running else elapsed
             if not self.running:
                 self._since = now
             self._last, self.running, self.held = now, True, now - self._since
-        # A single wild frame must not start a timer that unknown frames then keep going.
+        # Scattered wild frames must not add up to a condition.
         elif now - self._last > min(FLICKER, self.held):
             self.running, self.held = False, 0.0
 
@@ -151,9 +154,12 @@ class DriverMonitor(Monitor[DriverSettings]):
             self._timers.clear()
             elapsed = 0
         row = self._seat.choose(people, rules.seat_region, rules.drive_side, elapsed)
-        driver = self.driver = (
-            None if row is None else read_occupant(people, row, rules.wheel_region)
-        )
+        driver = None if row is None else read_occupant(people, row, rules.wheel_region)
+        # Three points make a shaky fit, so a part that drops out for one frame must not count.
+        before = self.driver.face_parts if self.driver else 0
+        if driver and driver.face_parts < min(before, 4):
+            driver = replace(driver, head=None, turned_away=False)
+        self.driver = driver
         if driver and (driver.head or driver.turned_away):
             self._face_seen = now
         self._learn(driver, now, elapsed)
@@ -166,8 +172,8 @@ class DriverMonitor(Monitor[DriverSettings]):
         conditions = self._conditions(driver)
         conditions |= {"absent": None if blind else not driver, "degraded": bool(self.problem)}
         for name, holds in conditions.items():
-            self._timers.setdefault(name, _Timer()).update(holds, now)
-        self._announce(self._total_away(conditions["away"], now, elapsed))
+            self._timers.setdefault(name, _Timer()).update(holds, now, elapsed)
+        self._announce(self._total_away(now))
         if self._timers["absent"].held > NEW_DRIVER_AFTER and self._seat.usual_place is not None:
             self.recalibrate()
         if self.muted:
@@ -222,11 +228,11 @@ class DriverMonitor(Monitor[DriverSettings]):
         )
         return found
 
-    def _total_away(self, away: bool | None, now: float, elapsed: float) -> float:
+    def _total_away(self, now: float) -> float:
         if self._timers["on_road"].held >= self.settings.reset_time:
             self._glances.clear()
-        if away or (away is None and self._timers["away"].running):
-            self._glances.append((now, elapsed))
+        if gained := self._timers["away"].gained:
+            self._glances.append((now, gained))
         while self._glances and now - self._glances[0][0] > self.settings.short_distraction_window:
             self._glances.popleft()
         return sum(seconds for _, seconds in self._glances)

@@ -49,12 +49,18 @@ def turned_head(yaw: Array | float, pitch: Array | float) -> Array:
 
 @cache
 def _candidates() -> tuple[Array, Array, Array, Array, Array]:
-    """G directions: yaw, pitch, (G, 5) complex projections, their squares, and hiddenness."""
+    """G directions: yaw, pitch, (G, 5) complex projections and their squares.
+
+    Last, (G, 7): how odd it would be to see each part, and to miss each side of the face.
+    """
     yaw, pitch = (grid.ravel() for grid in np.mgrid[-120:121:2, -60:61:2].astype(float))
     points = turned_head(yaw, pitch)
     projected = points[..., 0] + 1j * points[..., 1]
-    hidden = np.maximum(np.abs(yaw[:, None] - _FACES_AT) - 130, 0) / 30
-    return yaw, pitch, projected, np.abs(projected) ** 2, hidden**2
+    averted = np.abs(yaw[:, None] - _FACES_AT)
+    hidden = np.maximum(averted - 130, 0) / 30
+    exposed = np.clip((100 - averted[:, 1:3]) / 15, 0, 2.5)
+    oddness = np.hstack([hidden, exposed]) ** 2
+    return yaw, pitch, projected, np.abs(projected) ** 2, oddness
 
 
 def fit_head(face: Array) -> Head | None:
@@ -66,7 +72,7 @@ def fit_head(face: Array) -> Head | None:
     weights = face[:, 2].astype(float)
     if np.count_nonzero(weights) < 3:
         return None
-    yaw, pitch, model, model_squares, hidden = _candidates()
+    yaw, pitch, model, model_squares, oddness = _candidates()
     weights /= weights.sum()
     seen = np.nan_to_num(face[:, 0] + 1j * face[:, 1])
     middle = weights @ seen
@@ -82,7 +88,9 @@ def fit_head(face: Array) -> Head | None:
     misfit = 1 - np.abs(similarity) ** 2 * model_spread / spread
     roll = np.degrees(np.angle(similarity))
     # Three points fit two directions equally; take the more usual one.
-    unusual = (pitch / 40) ** 2 + (roll / 40) ** 2 + np.einsum("gp,p->g", hidden, weights > 0)
+    unusual = (pitch / 40) ** 2 + (roll / 40) ** 2
+    # Hair can hide an ear from any side, but an eye that is missing with it means a profile.
+    unusual += np.einsum("gp,p->g", oddness, np.r_[weights > 0, weights[1:3] + weights[3:] == 0])
     best = int(np.argmin(misfit + 0.002 * unusual))
     centre = middle - similarity[best] * model_middle[best]
     # The grid's roll is about the camera's axis, so it turns the face's direction too.

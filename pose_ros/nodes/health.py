@@ -39,7 +39,7 @@ class Health:
         self._latencies: deque[float] = deque(maxlen=256)
         self._processed_at = time.monotonic()
         self._fault, self._faulted_at = "", -STALE_AFTER
-        self._logged_at = -LOG_PERIOD
+        self._logged_at: dict[object, float] = {}
 
     @property
     def silence(self) -> float:
@@ -71,12 +71,12 @@ class Health:
     def fault(self, error: Exception) -> None:
         self.count("bad")
         self._fault, self._faulted_at = describe(error), time.monotonic()
-        self.warn(f"skipped: {self._fault}")
+        self._warn(type(error), f"skipped: {self._fault}")
 
-    def warn(self, words: str) -> None:
-        """Log, at most once in a while."""
-        if time.monotonic() - self._logged_at >= LOG_PERIOD:
-            self._logged_at = time.monotonic()
+    def _warn(self, kind: object, words: str) -> None:
+        """Log each kind of trouble at most once in a while."""
+        if time.monotonic() - self._logged_at.get(kind, -LOG_PERIOD) >= LOG_PERIOD:
+            self._logged_at[kind] = time.monotonic()
             self._node.get_logger().warning(words)
 
     def status(
@@ -94,7 +94,7 @@ class Health:
             arriving = bool(arrivals) and now - arrivals[-1] < STALE_AFTER
             level, message = ERROR, fault or (stuck if arriving else waiting())
             if self.silence > 2:
-                self.warn(message)
+                self._warn("silence", message)
         elif fault or concern:
             level, message = WARN, concern or fault
         else:

@@ -1,6 +1,5 @@
 import os
 import signal
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -89,17 +88,8 @@ def test_a_launch_file_runs_respawns_and_stops(
         "model": model,
         "params_file": tmp_path / "own.yaml",
     }
-    script = "import sys, ros2launch.api as api; api.launch_a_launch_file(launch_file_path=sys.argv[1], launch_file_arguments=sys.argv[2:], noninteractive=True)"
-    process = rig.run(
-        "launch",
-        [
-            sys.executable,
-            "-c",
-            script,
-            ROOT / f"launch/{name}.launch.py",
-            *(f"{k}:={v}" for k, v in arguments.items()),
-        ],
-    )
+    words = [f"{key}:={value}" for key, value in arguments.items()]
+    process = rig.run("launch", ["ros2", "launch", "-n", "pose_ros", f"{name}.launch.py", *words])
     heard, overlays = rig.listen(PersonArray, "people"), rig.listen(Image, "overlay", 1)
     rig.wait(lambda: heard and heard[-1].people and overlays and rig.count(last, "processed"))
     assert (np.median(decode_message(overlays[-1])) < 40) == private

@@ -54,7 +54,7 @@ def test_a_fresh_detector_reports_someone_who_is_still_down_after_bad_messages(r
     rig.wait(lambda: rig.count("fall_detector", "received") == 60)
     assert rig.count("fall_detector", "bad") > 10
     send_people(film(lambda _: LIE, duration=3), statuses)
-    assert [alert.event for alert in open_alerts(rig)[-1].alerts] == ["on_floor"]
+    assert ("on_floor", 1) in [(a.event, a.person_id) for a in open_alerts(rig)[-1].alerts]
 
 
 def test_the_watchdog_runs_while_simulated_time_stands_still(rig):

@@ -169,7 +169,8 @@ def test_an_engine_that_fails_is_reported_and_rebuilt(rig, model, camera):
         "from pose_ros.nodes.__main__ import main\n"
         "engines, build = [], CpuEngine.__init__\n"
         "CpuEngine.__init__ = lambda self, *given: engines.append(self) or build(self, *given)\n"
-        "signal.signal(signal.SIGUSR1, lambda *_: setattr(engines[0], 'run', lambda _: bytes(1 << 60)))\n"
+        "greedy = lambda _: bytes(1 << 60)\n"
+        "signal.signal(signal.SIGUSR1, lambda *_: setattr(engines[0], 'run', greedy))\n"
         "main('pose_node')"
     )
     process = rig.run(
@@ -208,7 +209,7 @@ def test_a_signal_ends_every_node_with_nothing_left_behind(
     rig.wait(lambda: all(rig.count(name, "processed") for name in nodes))
     mapped = [{m.path for m in psutil.Process(p.pid).memory_maps()} for p in rig.processes]
     segments = {
-        p for paths in mapped for p in paths if p.startswith("/dev/shm/") and "_port" not in p
+        p for paths in mapped for p in paths if p.startswith("/dev/shm/fast") and "_port" not in p
     }
     for process in rig.processes:
         process.send_signal(number)

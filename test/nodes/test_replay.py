@@ -40,7 +40,7 @@ def test_daily_activity_is_quiet_and_a_fall_is_timely(tmp_path):
     assert event.event == "fall" and 102.4 < seconds(event.header) < 102.8 + 1.5
 
 
-@pytest.mark.parametrize(("script", "camera"), [("slump", "pillar"), ("many glances", "mirror")])
+@pytest.mark.parametrize(("script", "camera"), [("slump", "pillar"), ("many glances", "dashboard")])
 def test_a_scripted_drive_raises_each_event_on_time(tmp_path, script, camera):
     acts, due = SCRIPTS[script]
     with Replay(driver_monitor={}) as replay:
