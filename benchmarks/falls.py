@@ -83,7 +83,7 @@ def run(report: Report) -> None:
     )
     moved = {
         f"{name} x {factor}": replace(rules, **{name: getattr(rules, name) * factor})
-        for name in ("drop", "drop_time", "down_height", "hold_time")
+        for name in ("drop", "drop_time", "plunge_speed", "down_height", "hold_time")
         for factor in (0.8, 1.2)
     }
     report.table(

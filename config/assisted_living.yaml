@@ -10,6 +10,8 @@
     drop: 0.3
     # Seconds that a fall's descent takes at most.
     drop_time: 1.2
+    # Body lengths a second at which nobody sinks under control.
+    plunge_speed: 0.9
     # Body lengths above the feet under which a neck is down.
     down_height: 0.28
     # Seconds that someone must stay down, or lost, before the alert.

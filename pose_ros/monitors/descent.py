@@ -10,6 +10,8 @@ from pose_ros.monitors.posture import FLAT, HIP_HEIGHT, TORSO, Posture, Reading
 from pose_ros.monitors.regions import parse_polygon
 from pose_ros.settings import Settings, setting
 
+PACE_TIME = 0.4  # Seconds over which a neck's speed is measured.
+
 
 @dataclass(frozen=True)
 class FallSettings(Settings):
@@ -18,6 +20,9 @@ class FallSettings(Settings):
     )
     drop_time: float = setting(
         1.2, "Seconds that a fall's descent takes at most", within=(0.2, 5.0)
+    )
+    plunge_speed: float = setting(
+        0.9, "Body lengths a second at which nobody sinks under control", within=(0.2, 5.0)
     )
     down_height: float = setting(
         0.28, "Body lengths above the feet under which a neck is down", within=(0.05, 0.6)
@@ -65,6 +70,7 @@ class Descent:
     def __init__(self) -> None:
         self._history: deque[tuple[float, Reading]] = deque()
         self._suspicion: _Suspicion | None = None
+        self._plunged_at = -math.inf
         self.start: Reading | None = None  # The body before its latest descent.
 
     def observe(self, reading: Reading | None, now: float, rules: FallSettings) -> Finding | None:
@@ -73,6 +79,8 @@ class Descent:
             self._history.append((now, reading))
             while now - self._history[0][0] > 2 * rules.drop_time:
                 self._history.popleft()
+            if reading.clear and self._pace(reading, now) >= rules.plunge_speed:
+                self._plunged_at = now
             self._suspicion = self._suspicion or self._seen_descent(reading, now, rules)
             self._weigh(reading, now, rules)
         elif (
@@ -87,9 +95,10 @@ class Descent:
             or now - max(suspicion.since, suspicion.up_at - rules.hold_time / 2) < rules.hold_time
         ):
             return None
-        # With no sight of a flat body, a fall is told from getting down on all fours by its
-        # end: a fall comes to rest.
-        crawling = suspicion.flat_votes < 2 and now - suspicion.crawled_at < rules.hold_time / 2
+        # With no sight of a plunge or a flat body, a fall is told from getting down on all fours
+        # by its end: a fall comes to rest.
+        plain = suspicion.flat_votes >= 2 or suspicion.since - self._plunged_at < rules.drop_time
+        crawling = not plain and now - suspicion.crawled_at < rules.hold_time / 2
         if crawling and now - suspicion.since < 2.5 * rules.hold_time:
             return None
         self._suspicion, self.start = None, suspicion.start
@@ -106,11 +115,7 @@ class Descent:
                 suspicion.crawled_at = now
         elif is_down(reading, suspicion.start, 1.15 * rules.down_height):
             suspicion.down_votes += 1
-            # Nobody gets down by more than their own height this fast, and under control.
-            plunged = reading.neck - suspicion.start.neck > suspicion.start.length
-            suspicion.flat_votes += reading.tilt > FLAT or (
-                plunged and now - suspicion.since < rules.hold_time
-            )
+            suspicion.flat_votes += reading.tilt > FLAT
         elif reading.clear:
             suspicion.up_votes += 1
             suspicion.up_at = now
@@ -120,6 +125,13 @@ class Descent:
     def forget_motion(self) -> None:
         """After a break in the input. A descent that was already seen still counts."""
         self._history.clear()
+
+    def _pace(self, reading: Reading, now: float) -> float:
+        """Body lengths a second at which the neck has just sunk."""
+        clear = [(time, earlier) for time, earlier in self._history if earlier.clear]
+        speed = max((reading.neck - r.neck) / max(now - time, PACE_TIME) for time, r in clear)
+        # One frame's length will not do, as a crouching body looks short.
+        return speed / median(earlier.length for _, earlier in clear)
 
     def _start_of(self, now: float, span: float) -> tuple[float, Reading] | None:
         """The highest clear reading of the last `span` seconds, with its usual body length."""
@@ -133,7 +145,7 @@ class Descent:
         if not steady:
             return None
         time, start = min(steady, key=lambda entry: entry[1].neck)
-        around = [reading for other, reading in clear if abs(other - time) <= 0.4]
+        around = [reading for other, reading in clear if abs(other - time) <= PACE_TIME]
         feet = [reading.feet for reading in around if not math.isnan(reading.feet)]
         length = median(reading.length for reading in around)
         floor = median(feet) if feet else start.neck + (TORSO + HIP_HEIGHT) * length
@@ -172,12 +184,9 @@ class Descent:
         clear = [(time, reading) for time, reading in self._history if reading.clear]
         if not clear or not clear[-1][1].cut_off:
             return False
-        time, last = clear[-1]
-        recent = [entry for entry in clear if time - entry[0] <= 0.4]
-        began, first = recent[0]
-        speed = (last.neck - first.neck) / first.length / max(time - began, 0.1)
         tilts = [reading.tilt for _, reading in clear if not math.isnan(reading.tilt)]
-        return speed < 4 * rules.drop / rules.drop_time and not (tilts and tilts[-1] > 30)
+        plunged = clear[-1][0] - self._plunged_at < rules.drop_time
+        return not plunged and not (tilts and tilts[-1] > 30)
 
 
 def is_down(reading: Reading, start: Reading, height: float) -> bool:

@@ -62,7 +62,15 @@ def test_parts_that_the_dataset_lacks_take_no_loss(tmp_path):
 
 def test_parsing_the_targets_of_real_labels_gives_the_people_back():
     from benchmarks.paper import parsed_targets
-    from benchmarks.stills import ap
 
-    labels = read_coco(data("coco"))
-    assert ap(labels, parsed_targets(labels)) > 85
+    labels, returned = read_coco(data("coco")), []
+    for image, found in zip(labels.images, parsed_targets(labels), strict=True):
+        for person in labels.positions(image, COCO18):
+            # Parts join only through limbs, so only those connected to the neck can come back.
+            joined = np.isfinite(person[:, 0]) & np.isfinite(person[1, 0])
+            for parent, child in (COCO18.limbs[limb] for limb in COCO18.tree):
+                joined[child] &= joined[parent]
+            near = np.linalg.norm(found.keypoints[:, joined, :2] - person[joined], axis=-1) < 2
+            returned.append((near.sum(axis=1).max(initial=0), joined.sum()))
+    back, wanted = np.sum(returned, axis=0)
+    assert back / wanted > 0.95
