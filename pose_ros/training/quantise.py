@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from pose_ros.errors import PoseError
 from pose_ros.files import replacing
 from pose_ros.inference.views import whole_frame
@@ -12,6 +14,8 @@ from pose_ros.people import Array
 
 MOST_IMAGES = 300
 CALIBRATION_SIDE = 256
+CHECKED_IMAGES = 10
+MOST_ERROR = 0.6
 
 
 def quantise(model: Path, images: Sequence[Path], target: Path) -> None:
@@ -31,11 +35,35 @@ def quantise(model: Path, images: Sequence[Path], target: Path) -> None:
         return view.render(image).transpose(2, 0, 1)[None].astype("f4")
 
     chosen = list(images[:: -(-len(images) // MOST_IMAGES)])
+    original = read_graph(model, dequantise=True)
     graph = nncf.quantize(
-        read_graph(model, dequantise=True),
+        original,
         nncf.Dataset(chosen, prepared),
         preset=nncf.QuantizationPreset.MIXED,
         subset_size=len(chosen),
+        ignored_scope=nncf.IgnoredScope(names=_fragile_layers(original)),
     )
+    samples = [prepared(path) for path in chosen[:CHECKED_IMAGES]]
+    before, after = _part_maps(original, samples), _part_maps(graph, samples)
+    error = np.linalg.norm(after - before) / (np.linalg.norm(before) + 1)
+    if not error < MOST_ERROR:
+        raise PoseError(f"{model} does not survive INT8: its maps change by {error:.0%}")
     with replacing(target) as draft:
         ov.save_model(graph, draft, compress_to_fp16=False)
+
+
+def _fragile_layers(graph: ov.Model) -> list[str]:
+    """Convolutions straight after a depthwise one, whose channels differ too much in range."""
+    return [
+        layer.get_friendly_name()
+        for layer in graph.get_ops()
+        if layer.get_type_name() == "Convolution"
+        and layer.input_value(0).get_node().get_type_name() == "GroupConvolution"
+    ]
+
+
+def _part_maps(graph: ov.Model, samples: Sequence[Array]) -> Array:
+    """The confidence maps of all samples, without the background, as one vector."""
+    compiled = ov.compile_model(graph, "CPU")
+    maps = (min(compiled(sample).values(), key=lambda out: out.shape[1]) for sample in samples)
+    return np.concatenate([output[0, :-1].ravel() for output in maps])

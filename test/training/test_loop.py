@@ -15,7 +15,7 @@ from pose_ros import PoseError, PoseEstimator
 from pose_ros.cli.__main__ import run
 from pose_ros.evaluation.coco_labels import read_coco
 from pose_ros.models.architectures import ARCHITECTURES
-from pose_ros.training import loop
+from pose_ros.training import loop, quantise
 from pose_ros.training.backbone import from_backbone
 from pose_ros.training.settings import TrainSettings
 
@@ -44,6 +44,13 @@ def test_the_result_runs_as_a_model_and_so_does_its_int8_copy(
     assert run(["quantize", str(trained), "--images", str(images), "--out", str(target)]) == 0
     assert "FakeQuantize" in target.read_text()
     assert nose_error(PoseEstimator(target)(astronaut)) < 12
+
+
+def test_an_int8_copy_that_would_be_blind_is_refused(trained, astronaut_file, tmp_path, monkeypatch):
+    monkeypatch.setattr(quantise, "_fragile_layers", lambda graph: [])
+    with pytest.raises(PoseError, match="does not survive INT8"):
+        quantise.quantise(trained, [astronaut_file], tmp_path / "int8.xml")
+    assert not list(tmp_path.iterdir())
 
 
 def test_tensorboard_has_a_curve_for_each_branch_and_stage_and_pictures(trained):
