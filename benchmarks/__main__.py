@@ -7,7 +7,7 @@ from benchmarks.common import OUT, Report, Unavailable
 
 NAMES = (
     *("stills", "video", "node", "interfaces", "gpu", "paper", "finetune"),
-    *("tracking", "falls", "driver", "limits", "soak"),
+    *("tracking", "falls", "driver", "limits", "replays", "soak"),
 )
 
 

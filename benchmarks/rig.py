@@ -123,3 +123,19 @@ class Rig:
                 "message": status.message,
                 **values,
             }
+
+
+def failing_pose_node(rig: Rig, **parameters: Any) -> subprocess.Popen[bytes]:
+    """A pose_node whose current engine runs out of memory from SIGUSR1 on."""
+    script = (
+        "import signal, weakref\n"
+        "from pose_ros.inference.cpu import CpuEngine\n"
+        "from pose_ros.nodes.__main__ import main\n"
+        "engines, build = weakref.WeakSet(), CpuEngine.__init__\n"
+        "CpuEngine.__init__ = lambda self, *given: engines.add(self) or build(self, *given)\n"
+        "fail = lambda *_: [setattr(e, 'run', lambda _: bytes(1 << 60)) for e in engines]\n"
+        "signal.signal(signal.SIGUSR1, fail)\n"
+        "main('pose_node')"
+    )
+    python, *words = node_command("pose_node", rig.namespace, parameters)
+    return rig.run("pose_node", [python, "-c", script, *words[words.index("--ros-args") :]])

@@ -57,6 +57,7 @@ def average_precision(labels: CocoLabels, results: list[dict[str, Any]]) -> dict
         truth.createIndex()
         run = COCOeval(truth, truth.loadRes(copy.deepcopy(results)), "keypoints")
         run.params.catIds = [labels.category]
+        run.params.imgIds = [image.id for image in labels.images]
         order = [COCO_KEYPOINTS.index(name) for name in labels.names]
         run.params.kpt_oks_sigmas = run.params.kpt_oks_sigmas[order]
         run.evaluate()

@@ -16,7 +16,7 @@ from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import CompressedImage, Image
 
 from benchmarks.common import ROOT
-from benchmarks.rig import ERROR, OK, WARN
+from benchmarks.rig import ERROR, OK, WARN, failing_pose_node
 from pose_ros.media.images import decode_message
 from pose_ros.media.messages import read_people, seconds
 from pose_ros.nodes.transport import PROFILE
@@ -163,29 +163,7 @@ def test_several_cameras_share_a_node_and_a_dead_one_stalls_none(rig, model, cam
 
 
 def test_an_engine_that_fails_is_reported_and_rebuilt(rig, model, camera):
-    sabotage = (
-        "import signal, sys\n"
-        "from pose_ros.inference.cpu import CpuEngine\n"
-        "from pose_ros.nodes.__main__ import main\n"
-        "engines, build = [], CpuEngine.__init__\n"
-        "CpuEngine.__init__ = lambda self, *given: engines.append(self) or build(self, *given)\n"
-        "greedy = lambda _: bytes(1 << 60)\n"
-        "signal.signal(signal.SIGUSR1, lambda *_: setattr(engines[0], 'run', greedy))\n"
-        "main('pose_node')"
-    )
-    process = rig.run(
-        "pose_node",
-        [
-            sys.executable,
-            "-c",
-            sabotage,
-            "--ros-args",
-            "-r",
-            f"__ns:={rig.namespace}",
-            "-p",
-            f"model:={model}",
-        ],
-    )
+    process = failing_pose_node(rig, model=model)
     heard, feed = rig.listen(PersonArray, "people"), camera()
     sees(rig, heard, feed)
     process.send_signal(signal.SIGUSR1)

@@ -46,7 +46,9 @@ def test_the_result_runs_as_a_model_and_so_does_its_int8_copy(
     assert nose_error(PoseEstimator(target)(astronaut)) < 12
 
 
-def test_an_int8_copy_that_would_be_blind_is_refused(trained, astronaut_file, tmp_path, monkeypatch):
+def test_an_int8_copy_that_would_be_blind_is_refused(
+    trained, astronaut_file, tmp_path, monkeypatch
+):
     monkeypatch.setattr(quantise, "_fragile_layers", lambda graph: [])
     with pytest.raises(PoseError, match="does not survive INT8"):
         quantise.quantise(trained, [astronaut_file], tmp_path / "int8.xml")

@@ -1,0 +1,190 @@
+"""Half an hour of the assisted-living nodes on real clips, with a fault in every clip."""
+
+import itertools
+import os
+import signal
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from pose_ros.msg import Alert, AlertArray
+from pose_ros.srv import Acknowledge
+from sensor_msgs.msg import Image
+
+from benchmarks.common import OUT, ROOT, Report, data
+from benchmarks.rig import OK, Rig, failing_pose_node, resident_mb
+from pose_ros.evaluation.falls import read_clips
+from pose_ros.media.messages import make_header, seconds
+from pose_ros.media.sources import open_source
+from pose_ros.nodes import interfaces
+from pose_ros.nodes.pictures import image_message
+from pose_ros.people import Array
+
+DURATION = 60 * float(os.environ.get("SOAK_MINUTES", 30))
+WARM_UP = DURATION / 3
+FAULT_TIME = 3.0
+NODES = ("pose_node", "fall_detector")
+
+
+class Soak:
+    def __init__(self, rig: Rig) -> None:
+        self.rig, self.began = rig, time.monotonic()
+        self.alert_file = OUT / "soak-alerts.json"
+        self.alert_file.unlink(missing_ok=True)
+        self.nodes = {name: self.start(name) for name in NODES}
+        example = [sys.executable, ROOT / "docs/subscriber.py", "--ros-args", "-r"]
+        self.bystander = rig.run("bystander", [*example, f"__ns:={rig.namespace}"])
+        self.camera = rig.node.create_publisher(Image, "image", 1)
+        self.events = rig.listen(Alert, "falls/events")
+        self.alerts = rig.listen(AlertArray, "falls/alerts", interfaces.LATCHED)
+        rig.node.create_subscription(interfaces.PersonArray, "people", self.on_people, 100)
+        self.latencies: list[float] = []  # Milliseconds.
+        self.tally: Counter[str] = Counter()
+        self.slowest_report, self.measuring = 0.0, False
+        self.picture = np.zeros((0, 0, 3), np.uint8)
+
+    def start(self, name: str) -> Any:
+        if name == "pose_node":
+            return failing_pose_node(self.rig, overlay="privacy")
+        return self.rig.start(name, alert_file=str(self.alert_file))
+
+    def on_people(self, message: Any) -> None:
+        if self.measuring:
+            self.latencies.append(1e3 * (time.time() - seconds(message.header)))
+
+    def send(self, picture: Array, stamp: float | None = None, **wrong: Any) -> None:
+        message = image_message(
+            picture, make_header(interfaces, time.time() if stamp is None else stamp)
+        )
+        for name, value in wrong.items():
+            setattr(message, name, value)
+        self.camera.publish(message)
+
+    def live(self) -> Array:
+        """The latest picture, changed as little as a live sensor changes it."""
+        return cv2.add(self.picture, (np.random.default_rng().integers(3).item(),) * 3)
+
+    def hold(self, duration: float, feed: Callable[[], object], noticed_by: str = "") -> None:
+        start, noticed = time.monotonic(), duration
+        while (elapsed := time.monotonic() - start) < duration:
+            feed()
+            self.rig.spin(1 / 15)
+            if noticed_by and self.rig.status(noticed_by)["level"] != OK:
+                noticed = min(noticed, elapsed)
+        self.slowest_report = max(self.slowest_report, noticed * bool(noticed_by))
+
+    def resume(self) -> None:
+        """Feed until both nodes work again; a timeout ends the soak."""
+        self.hold(0.6, lambda: self.send(self.live()))
+        before = self.rig.count("fall_detector", "processed")
+        self.rig.wait(
+            lambda: (
+                self.rig.count("fall_detector", "processed") > before
+                and self.rig.status("pose_node")["level"] == OK
+            ),
+            lambda: self.send(self.live()),
+        )
+
+    def play(self, clip: Path) -> None:
+        self.rig.spin(1.5)  # A cut between clips is a camera restart.
+        start = time.monotonic()
+        for frame in open_source(str(clip)).frames:
+            self.rig.spin(start + frame.stamp - time.monotonic())
+            self.picture, self.measuring = frame.image, True
+            self.send(self.live())
+        self.hold(1, lambda: self.send(self.live()))
+        self.measuring = False
+
+    def faults(self) -> dict[str, Callable[[], None]]:
+        def feeding(feed: Callable[[], object], noticed_by: str = "") -> Callable[[], None]:
+            return lambda: self.hold(FAULT_TIME, feed, noticed_by)
+
+        def stalling(process: Callable[[], Any], noticed_by: str = "") -> Callable[[], None]:
+            def stall() -> None:
+                process().send_signal(signal.SIGSTOP)
+                self.hold(FAULT_TIME, lambda: self.send(self.live()), noticed_by)
+                process().send_signal(signal.SIGCONT)
+
+            return stall
+
+        offsets = itertools.cycle((0, -0.5, 0, 1e6, 0, 0, 0))
+        return {
+            "camera stops": feeding(lambda: None, "fall_detector"),
+            "camera freezes": feeding(lambda: self.send(self.picture), "fall_detector"),
+            "lens covered": feeding(lambda: self.send(self.live() // 128), "fall_detector"),
+            "other size": feeding(lambda: self.send(self.live()[::2, ::2])),
+            "other encoding": feeding(lambda: self.send(self.live()[..., ::-1], encoding="rgb8")),
+            "wrong step": feeding(lambda: self.send(self.live(), step=7), "pose_node"),
+            "zero stamps": feeding(lambda: self.send(self.live(), 0)),
+            "stray stamps": feeding(lambda: self.send(self.live(), time.time() + next(offsets))),
+            "looping stamps": feeding(lambda: self.send(self.live(), time.time() % 2)),
+            "subscriber stalls": stalling(lambda: self.bystander),
+            "pose_node stalls": stalling(lambda: self.nodes["pose_node"], "fall_detector"),
+            "engine fails": lambda: self.nodes["pose_node"].send_signal(signal.SIGUSR1),
+        }
+
+    def kill(self, name: str) -> None:
+        self.nodes[name].kill()
+        self.nodes[name].wait()
+        self.nodes[name] = self.start(name)
+        self.hold(FAULT_TIME, lambda: self.send(self.live()))
+
+    def round(self, daily: Path, fall: Path, fault: Callable[[], None]) -> None:
+        """The same fault strikes after daily activity, and under an open alert."""
+        for clip in (daily, fall):
+            before = self.falls()
+            self.play(clip)
+            raised, opened = self.falls() - before, {a.alert_id for a in self.alerts[-1].alerts}
+            fault()
+            self.resume()
+            self.tally["Faults"] += 1
+            self.tally["Falls played"] += clip == fall
+            self.tally["Falls reported"] += clip == fall and raised > 0
+            self.tally["False falls"] += self.falls() - before - (clip == fall and raised > 0)
+            still = {alert.alert_id for alert in self.alerts[-1].alerts}
+            self.tally["Alerts closed by a fault"] += len(opened - still)
+            self.rig.call(Acknowledge, "falls/acknowledge")
+
+    def falls(self) -> int:
+        return sum(event.event == "fall" for event in self.events)
+
+
+def run(report: Report) -> None:
+    clips = [c for c in read_clips(data("falls/clips.csv")) if c.path.name.startswith("gmdcsa")]
+    daily, falls = (itertools.cycle(c.path for c in clips if c.is_fall == k) for k in (False, True))
+    (OUT / "fall_detector.log").write_text("")
+    with Rig(OUT) as rig:
+        soak, memory = Soak(rig), []
+        rig.wait(lambda: soak.camera.get_subscription_count() and soak.alerts)
+        # Kills come first and last, so that memory is followed in processes that live throughout.
+        kills = [lambda name=name: soak.kill(name) for name in NODES]
+        for fault in itertools.chain(kills, itertools.cycle(soak.faults().values())):
+            soak.round(next(daily), next(falls), fault)
+            if (elapsed := time.monotonic() - soak.began) > WARM_UP:
+                memory.append([resident_mb(process) for process in soak.nodes.values()])
+            if elapsed > DURATION - 60:
+                break
+        for fault in kills:
+            soak.round(next(daily), next(falls), fault)
+        rig.spin(1)
+        soak.tally["Events logged by the detector"] = rig.log("fall_detector").count(": person ")
+        soak.tally["Events delivered"] = len(soak.events)
+    report.table(
+        (f"{(time.monotonic() - soak.began) / 60:.0f} minutes", "Count"), soak.tally.items()
+    )
+    report.say(f"/diagnostics showed each fault within {soak.slowest_report:.2f} s.")
+    first, *_, last = (np.median(part, axis=0) for part in np.array_split(memory, 3))
+    report.table(
+        ("Median memory after warm-up", "First third, MB", "Last third, MB", "Growth, %"),
+        zip(NODES, first.tolist(), last.tolist(), (100 * (last / first - 1)).tolist(), strict=True),
+    )
+    thirds = np.array_split(soak.latencies, 3)
+    report.table(
+        ("Latency, ms", "First third", "Second", "Last"),
+        ((f"p{n}", *(float(np.percentile(part, n)) for part in thirds)) for n in (50, 99)),
+    )
