@@ -1,0 +1,93 @@
+"""The manual and the shipped configs say what the code does."""
+
+import re
+from dataclasses import fields
+
+import pytest
+
+from benchmarks.common import ROOT
+from pose_ros.monitors.driver import CABIN_STREAM
+from pose_ros.nodes import graphs
+from pose_ros.nodes.settings import NODE_SETTINGS
+from pose_ros.settings import pick, read_parameter_file
+
+NEEDS = {"depth_lifter": "message_filters", "hri_bridge": "hri_msgs"}
+
+
+def section(title):
+    return (ROOT / "docs/nodes.md").read_text().split(f"\n## {title}\n")[1].split("\n## ")[0]
+
+
+def table(text, first_heading):
+    blocks = [block for block in text.split("\n\n") if block.startswith(f"| {first_heading} |")]
+    return [line.strip("| ").split(" | ") for block in blocks for line in block.splitlines()[2:]]
+
+
+def parameter_row(declared):
+    about, default = declared.metadata, declared.default
+    shown = '[""]' if default == () else str(default).lower() or '""'
+    allowed = "{} to {}".format(*about["within"]) if about["within"] else ", ".join(about["choices"])
+    live = "yes" if about["live"] else "no"
+    return [f"`{declared.name}`", f"`{shown}`", allowed or "any", live, about["description"]]
+
+
+@pytest.mark.parametrize("node", NODE_SETTINGS)
+def test_parameters_are_documented(node):
+    declared = [parameter_row(field) for kind in NODE_SETTINGS[node] for field in fields(kind)]
+    assert table(section(node), "Parameter") == declared
+
+
+@pytest.mark.parametrize("node", NODE_SETTINGS)
+def test_topics_and_their_qos_are_documented(node, rig, model, astronaut_file):
+    pytest.importorskip(NEEDS.get(node, "rclpy"), reason=f"needs {NEEDS.get(node)}")
+    parameters = {"pose_node": {"model": model}, "player": {"source": str(astronaut_file)}}
+    rig.start(node, **parameters.get(node, {}))
+    documented = {
+        (topic.strip("`"), way, kind.strip("`"), qos)
+        for topic, way, kind, qos, _ in table(section(node), "Topic")
+        if "ID" not in topic
+    }
+
+    def live():
+        lookups = {
+            "in": rig.node.get_subscriptions_info_by_topic,
+            "out": rig.node.get_publishers_info_by_topic,
+        }
+        for topic, _ in rig.node.get_topic_names_and_types():
+            for way, end in ((way, end) for way, find in lookups.items() for end in find(topic)):
+                profile, name = end.qos_profile, topic.removeprefix(f"{rig.namespace}/")
+                qos = "matched" if way == "in" else "reliable"
+                qos = "best effort" if profile.reliability.name == "BEST_EFFORT" else qos
+                qos = "latched" if profile.durability.name == "TRANSIENT_LOCAL" else qos
+                standard = re.search("rosout|parameter_events|transition_event|diagnostics", name)
+                if (end.node_namespace, end.node_name) == (rig.namespace, node) and not standard:
+                    yield name, way, end.topic_type.replace("/msg", ""), qos
+
+    rig.wait(lambda: rig.status(node)["level"] is not None and set(live()) >= documented)
+    assert set(live()) == documented
+
+
+def test_launch_arguments_are_documented():
+    every = [graph for graph in vars(graphs).values() if isinstance(graph, graphs.Graph)]
+    documented = {row[0].strip("`") for row in table(section("Launch files"), "Argument")}
+    assert documented == {name for graph in every for name in graph.arguments}
+
+
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [("pose", {}), ("assisted_living", {"overlay": "privacy"}), ("driver_monitoring", CABIN_STREAM)],
+)
+def test_a_shipped_config_holds_the_defaults(name, changes):
+    for node, values in read_parameter_file(ROOT / f"config/{name}.yaml").items():
+        for kind in NODE_SETTINGS[node]:
+            assert pick(kind, values) == pick(kind, changes)
+
+
+def test_every_link_leads_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / (target or page.name)
+            assert linked.exists(), f"{page.name}: {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+                assert anchor in [h.lower().replace(" ", "-") for h in headings], anchor

@@ -1,0 +1,71 @@
+"""What users stored with each release must still open. Never edit a folder in stored/; add one."""
+
+import json
+from pathlib import Path
+
+import pytest
+import torch
+from helpers import read_lines
+from rosbags.highlevel import AnyReader
+from safetensors.torch import save_file
+
+from pose_ros.cli.__main__ import run
+from pose_ros.media.bags import open_bag, typestore
+from pose_ros.media.records import frame_record
+from pose_ros.models.weights import load_network
+from pose_ros.nodes.settings import NODE_SETTINGS
+from pose_ros.settings import pick, read_parameter_file
+from pose_ros.training.checkpoints import restore_optimiser
+
+
+@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda p: p.name)
+def release(request):
+    return request.param
+
+
+def test_no_message_type_has_changed(release):
+    stored = json.loads((release / "type_hashes.json").read_text())
+    assert {name: typestore().hash_rihs01(name) for name in stored} == stored
+
+
+def test_every_message_in_the_bag_reads_with_todays_types(release):
+    with AnyReader([release / "bag"]) as bag:
+        read = [typestore().deserialize_cdr(data, c.msgtype) for c, _, data in bag.messages()]
+    assert len({type(message) for message in read}) == 5
+    assert all(message.header.frame_id == "camera" for message in read)
+
+
+def test_frame_lines_keep_their_fields_and_values(release):
+    frames = open_bag(release / "bag", accept_people=True).frames
+    for stored, frame in zip(read_lines(release / "people.jsonl"), frames, strict=False):
+        today = frame_record("bag", stored["frame"], frame.stamp, frame.people)
+        assert today | stored == today
+
+
+def test_the_bag_and_the_config_still_give_the_fall(release, tmp_path):
+    inputs = [str(release / "bag"), "--config", str(release / "config.yaml")]
+    assert run(["falls", *inputs, "--out", str(tmp_path / "out.jsonl")]) == 0
+    (stored,), (today,) = read_lines(release / "events.jsonl"), read_lines(tmp_path / "out.jsonl")
+    assert stored.keys() <= today.keys() and (today["event"], today["id"]) == ("fall", 1)
+
+
+def test_every_parameter_in_the_config_still_applies(release):
+    for node, values in read_parameter_file(release / "config.yaml").items():
+        known = {name for kind in NODE_SETTINGS[node] for name in vars(pick(kind, values))}
+        assert values.keys() <= known
+
+
+def test_the_checkpoint_resumes(release, tmp_path):
+    layout, path = json.loads((release / "checkpoint_layout.json").read_text()), tmp_path / "c.safetensors"
+    tensors = {name: torch.full(shape, 7.0) for name, shape in layout["shapes"].items()}
+    save_file(tensors, path, layout["metadata"])
+    network = load_network(path)
+    assert restore_optimiser(path, network, torch.optim.Adam(network.parameters())) == 7
+    assert all((parameter == 7).all() for parameter in network.parameters())
+
+
+def test_the_alert_file_reopens_its_alert(release, rig, tmp_path):
+    (tmp_path / "alerts.json").write_bytes((release / "alerts.json").read_bytes())
+    rig.start("fall_detector", alert_file=str(tmp_path / "alerts.json"))
+    rig.wait(lambda: rig.status("fall_detector")["level"] is not None)
+    assert rig.count("fall_detector", "open_alerts") == 1
