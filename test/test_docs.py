@@ -26,7 +26,9 @@ def table(text, first_heading):
 def parameter_row(declared):
     about, default = declared.metadata, declared.default
     shown = '[""]' if default == () else str(default).lower() or '""'
-    allowed = "{} to {}".format(*about["within"]) if about["within"] else ", ".join(about["choices"])
+    allowed = (
+        "{} to {}".format(*about["within"]) if about["within"] else ", ".join(about["choices"])
+    )
     live = "yes" if about["live"] else "no"
     return [f"`{declared.name}`", f"`{shown}`", allowed or "any", live, about["description"]]
 
@@ -75,7 +77,11 @@ def test_launch_arguments_are_documented():
 
 @pytest.mark.parametrize(
     ("name", "changes"),
-    [("pose", {}), ("assisted_living", {"overlay": "privacy"}), ("driver_monitoring", CABIN_STREAM)],
+    [
+        ("pose", {}),
+        ("assisted_living", {"overlay": "privacy"}),
+        ("driver_monitoring", CABIN_STREAM),
+    ],
 )
 def test_a_shipped_config_holds_the_defaults(name, changes):
     for node, values in read_parameter_file(ROOT / f"config/{name}.yaml").items():

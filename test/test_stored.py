@@ -56,7 +56,10 @@ def test_every_parameter_in_the_config_still_applies(release):
 
 
 def test_the_checkpoint_resumes(release, tmp_path):
-    layout, path = json.loads((release / "checkpoint_layout.json").read_text()), tmp_path / "c.safetensors"
+    layout, path = (
+        json.loads((release / "checkpoint_layout.json").read_text()),
+        tmp_path / "c.safetensors",
+    )
     tensors = {name: torch.full(shape, 7.0) for name, shape in layout["shapes"].items()}
     save_file(tensors, path, layout["metadata"])
     network = load_network(path)

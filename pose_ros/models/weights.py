@@ -59,7 +59,7 @@ def save_network(
     network: PoseNetwork, path: Path, training: dict[str, torch.Tensor] | None = None
 ) -> None:
     """Write one self-describing safetensors file, atomically."""
-    from safetensors.torch import save_file
+    from safetensors.torch import save
 
     about = {
         "version": FORMAT_VERSION,
@@ -74,7 +74,8 @@ def save_network(
     tensors |= {TRAINING_PREFIX + name: value for name, value in (training or {}).items()}
     with blame(path), replacing(path) as draft:
         plain = {name: value.detach().cpu().contiguous() for name, value in tensors.items()}
-        save_file(plain, draft, {"pose_ros": json.dumps(about)})
+        # `save_file` would make it unreadable to other users, such as a robot's service.
+        draft.write_bytes(save(plain, {"pose_ros": json.dumps(about)}))
 
 
 def _recognise(tensors: Tensors) -> str:
