@@ -67,8 +67,8 @@ def read_parameter_file(path: Path) -> dict[str, dict[str, Any]]:
         if not isinstance(tree, dict) or not tree:
             raise PoseError("expected 'NODE: ros__parameters: NAME: VALUE', as in config/")
         for key, branch in tree.items():
-            if key == "ros__parameters":
-                yield name, dict(branch or {})
+            if key == "ros__parameters" and isinstance(branch, dict | None):
+                yield name, branch or {}
             else:
                 yield from sections(branch, str(key).rsplit("/", 1)[-1])
 

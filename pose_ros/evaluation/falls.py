@@ -9,7 +9,8 @@ from pathlib import Path
 from pose_ros.errors import PoseError, blame
 from pose_ros.monitors.alerts import Event
 
-_TRUTHS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_TRUTHS = dict.fromkeys(("1", "1.0", "true", "yes"), True)
+_TRUTHS |= dict.fromkeys(("0", "0.0", "false", "no"), False)
 
 
 @dataclass(frozen=True)
