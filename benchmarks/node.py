@@ -9,50 +9,50 @@ import numpy as np
 from sensor_msgs.msg import Image
 
 from benchmarks.camera import paced, room_messages
-from benchmarks.common import OUT, Report, data, timed
+from benchmarks.common import OUT, Report, timed
 from benchmarks.intel import IntelPipeline
 from benchmarks.rig import Rig, resident_mb
-from benchmarks.video import frames_of, intel_on_file
+from benchmarks.video import frames_of, intel_on_file, room_clips
 from pose_ros import PoseEstimator, PoseStream
 from pose_ros.media.images import decode_message
 from pose_ros.media.messages import make_header, seconds
 from pose_ros.nodes import interfaces
 from pose_ros.nodes.pictures import image_message
+from pose_ros.nodes.transport import transport_environment
 
-RATE, FRAMES, WARM_UP = 10, 130, 30
+RATE, FRAMES, WARM_UP = 10, 110, 20
+UNTUNED = dict(os.environ)
 
 
-def _throughput(report: Report) -> None:
-    """Each frame is sent once the one before is answered, so none is dropped."""
-    intel, peer_ms, own_ms, count = IntelPipeline(256), 0.0, 0.0, 0
+def _throughput(peer_rate: float, **parameters: Any) -> list[Any]:
+    """Seconds to the first result, frames a second, times the peer, and memory at the end."""
     with Rig(OUT) as rig:
-        camera = rig.node.create_publisher(Image, "image", 1)
-        heard, picture = rig.listen(interfaces.PersonArray, "people"), room_messages(360, "raw")
-        node = rig.start("pose_node")
-        first = timed(rig.wait, lambda: heard, lambda: camera.publish(next(picture)))[0]
+        camera, pictures = rig.node.create_publisher(Image, "image", 1), room_messages(360, "raw")
+        heard, node = (
+            rig.listen(interfaces.PersonArray, "people"),
+            rig.start("pose_node", **parameters),
+        )
+        first = timed(rig.wait, lambda: heard, lambda: camera.publish(next(pictures)))[0] / 1e3
         rig.spin(0.5)
 
-        def send(message: Image) -> None:
-            heard.clear()
-            camera.publish(message)
-            rig.wait(lambda: heard)
+        def play(messages: list[Image]) -> None:
+            """The next frame is always waiting behind the one at work, as from a fast camera."""
+            for index, message in enumerate(messages):
+                camera.publish(message)
+                wanted = seconds(messages[max(index - 1, 0)].header)
+                rig.wait(lambda at=wanted: heard and seconds(heard[-1].header) >= at)
+            rig.wait(lambda: heard[-1].header == messages[-1].header)
 
-        for number, clip in enumerate(sorted(data("falls").glob("gmdcsa-*.mp4")), 1):
-            peer_ms += timed(intel_on_file, intel, clip)[0]
-            for image, stamp in zip(*frames_of(clip), strict=True):
-                message = image_message(image, make_header(interfaces, 100 * number + stamp))
-                own_ms, count = own_ms + timed(send, message)[0], count + 1
-        report.say(
-            f"The first result came {first / 1e3:.1f} s after the start. "
-            f"After {count} frames the node holds {resident_mb(node):.0f} MB."
-        )
-    report.table(
-        ("Room clips", "Frames a second", "Times Intel"),
-        [
-            (name, 1e3 * count / ms, peer_ms / ms)
-            for name, ms in (("Intel, from the file", peer_ms), ("pose_node, round trip", own_ms))
-        ],
-    )
+        elapsed, answered = 0.0, 0
+        for number, clip in enumerate(room_clips(), 1):
+            messages = [
+                image_message(image, make_header(interfaces, 100 * number + stamp))
+                for image, stamp in zip(*frames_of(clip), strict=True)
+            ]
+            heard.clear()
+            elapsed += timed(play, messages)[0] / 1e3
+            answered += len(heard)
+        return [first, answered / elapsed, answered / elapsed / peer_rate, resident_mb(node)]
 
 
 def _film(rig: Rig, *arguments: Any, environment: dict[str, str] | None = None) -> list[float]:
@@ -101,7 +101,7 @@ def _too_fast(rate: int) -> list[Any]:
 
 
 def _lost(reliability: str, tuned: bool) -> int:
-    environment = None if tuned else dict(os.environ)
+    environment = None if tuned else UNTUNED
     with Rig(OUT) as rig:
         rig.start("pose_node", environment=environment)
         _film(rig, "raw", 1080, 30, 150, reliability, environment=environment)
@@ -109,9 +109,20 @@ def _lost(reliability: str, tuned: bool) -> int:
 
 
 def run(report: Report) -> None:
+    os.environ.update(transport_environment())  # This process is a camera too.
     estimator = PoseEstimator()
     estimator.warm_up()
-    _throughput(report)
+    intel = IntelPipeline(256)
+    peer_ms, count = timed(lambda: sum(len(intel_on_file(intel, clip)) for clip in room_clips()))
+    peer_rate = 1e3 * count / peer_ms
+    report.table(
+        ("Room clips", "First result, s", "Frames a second", "Times Intel", "Memory, MB"),
+        [
+            ("Intel, from the file", "", peer_rate, 1, ""),
+            ("pose_node", *_throughput(peer_rate)),
+            ("pose_node, cached_shapes 64", *_throughput(peer_rate, cached_shapes=64)),
+        ],
+    )
     report.table(
         (f"At {RATE} Hz, p50 / p99", "Node, ms", "API alone, ms", "Transport alone, ms", "Ratio"),
         (_latency(form, rows, estimator) for rows in (240, 1080, 2160) for form in ("raw", "JPEG")),

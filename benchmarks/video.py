@@ -18,6 +18,10 @@ from pose_ros.people import Array
 SAMPLE_EVERY = 30  # Frames between those that the slow reference sees.
 
 
+def room_clips() -> list[Path]:
+    return sorted(data("falls").glob("gmdcsa-*.mp4"))
+
+
 def frames_of(path: Path) -> tuple[list[Array], list[float]]:
     frames = list(open_source(str(path)).frames)
     return [frame.image for frame in frames], [frame.stamp for frame in frames]
@@ -37,8 +41,11 @@ def streamed(
     return [stream(image, stamp) for image, stamp in zip(images, stamps, strict=True)]
 
 
-def agreement(found: People, reference: People) -> list[float]:
-    """For each clear reference keypoint, its best match's similarity: 0.61 at 0.04 body lengths."""
+def agreement(found: People, reference: People, least: int) -> list[float]:
+    """For each clear reference keypoint, its best match's similarity: 0.61 at 0.04 body lengths.
+
+    Reference people with fewer than `least` clear keypoints are left out.
+    """
     hits = []
     lengths = body_lengths(reference.keypoints, reference.skeleton)
     for wanted, length in zip(reference.parts(COCO_KEYPOINTS), lengths, strict=True):
@@ -47,20 +54,20 @@ def agreement(found: People, reference: People) -> list[float]:
             found.parts(COCO_KEYPOINTS)[:, clear, :2] - wanted[clear, :2], axis=-1
         )
         near = np.nan_to_num(np.exp(-((apart / (0.04 * length)) ** 2) / 2))
-        if clear.sum() >= 5:
+        if clear.sum() >= least:
             hits += list(near[near.sum(axis=1).argmax()]) if len(found) else [0.0] * clear.sum()
     return hits
 
 
 def run(report: Report) -> None:
-    clips = sorted(data("falls").glob("gmdcsa-*.mp4"))
+    clips = room_clips()
     intel, estimator = IntelPipeline(256), PoseEstimator(device="cpu")
     accurate = PoseEstimator(device="cpu", preset="accurate")
     detect = ["detect", "--device", "cpu", "--out", str(OUT / "video.jsonl")]
     command([*detect, str(clips[0])])
 
     totals = {"Intel, from the file": 0.0, "pose_ros API, frames in memory": 0.0}
-    hits: dict[str, list[float]] = {"Intel": [], "pose_ros": []}
+    hits: dict[str, dict[int, list[float]]] = {n: {5: [], 8: []} for n in ("Intel", "pose_ros")}
     count = 0
     for clip in clips:
         images, stamps = frames_of(clip)
@@ -71,8 +78,9 @@ def run(report: Report) -> None:
         count += len(images)
         for index in range(SAMPLE_EVERY // 2, len(images), SAMPLE_EVERY):
             reference = accurate(images[index])
-            hits["Intel"] += agreement(peer[index], reference)
-            hits["pose_ros"] += agreement(own[index], reference)
+            for by_least, found in zip(hits.values(), (peer, own), strict=True):
+                for least, similarities in by_least.items():
+                    similarities += agreement(found[index], reference, least)
     totals["pose-ros detect, with start-up"] = timed(
         subprocess.check_call, ["pose-ros", *detect, *clips]
     )[0]
@@ -82,8 +90,8 @@ def run(report: Report) -> None:
         ((name, 1e3 * count / ms, peer_total / ms) for name, ms in totals.items()),
     )
     report.table(
-        ("Agreement with `accurate`", "Mean similarity, %"),
-        ((name, 100 * float(np.mean(h))) for name, h in hits.items()),
+        ("Agreement with `accurate`", "People with 5+ clear keypoints, %", "With 8+, %"),
+        ((name, *(100 * float(np.mean(h)) for h in by.values())) for name, by in hits.items()),
     )
     _empty_room(report, estimator)
 

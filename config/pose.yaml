@@ -7,6 +7,8 @@
     cameras: [""]
     # Most frames a second for each camera; 0 is all.
     max_rate: 0.0
+    # Crop shapes that stay compiled on a CPU; more are faster, at 4 MB each.
+    cached_shapes: 5
     # What skeletons are drawn on: the image, a blank (privacy), or the network's maps (image, privacy, maps).
     overlay: image
     # A catalogue name or a model file.

@@ -13,13 +13,17 @@ from pose_ros.parsing.cpu import CpuParser
 from pose_ros.people import Array, People
 from pose_ros.skeleton import SKELETONS, Skeleton
 
+KERNELS = 36  # That the default model compiles for each input shape, in 13 ms and 4 MB.
+
 
 class CpuEngine:
     """With `batch`, the cores are split among several images rather than spent on one."""
 
     device = "cpu"
 
-    def __init__(self, path: Path, settings: EstimatorSettings, batch: bool = False) -> None:
+    def __init__(
+        self, path: Path, settings: EstimatorSettings, batch: bool, cached_shapes: int
+    ) -> None:
         graph = read_graph(path, settings.stages, PRESETS[settings.preset].dequantise)
         with blame(path):
             graph.reshape([1, 3, -1, -1])
@@ -32,6 +36,7 @@ class CpuEngine:
                 "INFERENCE_NUM_THREADS": settings.threads,
                 "INFERENCE_PRECISION_HINT": "f32",  # Some CPUs would pick a 16-bit type.
                 "ENABLE_CPU_PINNING": False,  # The robot has other work.
+                "CPU_RUNTIME_CACHE_CAPACITY": KERNELS * cached_shapes,
                 "CACHE_DIR": str(cache_folder() / "compiled"),
             }
             self._compiled = ov.Core().compile_model(steps.build(), "CPU", options)

@@ -51,7 +51,7 @@ def cuda_obstacle() -> str | None:
     return None
 
 
-def open_engine(settings: EstimatorSettings, batch: bool) -> Engine:
+def open_engine(settings: EstimatorSettings, batch: bool, cached_shapes: int) -> Engine:
     obstacle = "it was asked for" if settings.device == "cpu" else cuda_obstacle()
     if obstacle is None and settings.matching == "optimal":
         obstacle = "optimal matching runs only on the CPU"
@@ -62,7 +62,7 @@ def open_engine(settings: EstimatorSettings, batch: bool) -> Engine:
         from pose_ros.inference.cpu import CpuEngine
 
         log.info("running %s on the CPU: %s", settings.model, obstacle)
-        return CpuEngine(path, settings, batch)
+        return CpuEngine(path, settings, batch, cached_shapes)
     from pose_ros.inference.cuda import CudaEngine
     from pose_ros.models.weights import load_network
 

@@ -28,14 +28,22 @@ class PoseEstimator:
     """`PoseEstimator()(bgr)` returns the `People` in a picture.
 
     Keyword arguments are the fields of `EstimatorSettings`. With `batch`, the CPU engine
-    favours throughput, and `workers` threads may call the estimator at once.
+    favours throughput, and `workers` threads may call the estimator at once. It keeps the
+    compiled kernels of `cached_shapes` input shapes.
     """
 
-    def __init__(self, model: Any = "lightweight", *, batch: bool = False, **settings: Any) -> None:
+    def __init__(
+        self,
+        model: Any = "lightweight",
+        *,
+        batch: bool = False,
+        cached_shapes: int = 128,
+        **settings: Any,
+    ) -> None:
         refuse_unknown(settings, EstimatorSettings.names())
         self.settings = EstimatorSettings(model=model, **settings)
         self.preset = PRESETS[self.settings.preset]
-        self.engine = open_engine(self.settings, batch)
+        self.engine = open_engine(self.settings, batch, cached_shapes)
         self.skeleton, self.device = self.engine.skeleton, self.engine.device
         self.workers = self.engine.workers
         # On a GPU a second pass costs more than it saves; `accurate` saves nothing on purpose.

@@ -43,6 +43,7 @@ class _Focus:
 
     view: View  # The one that showed it last.
     angle: float
+    axis: float  # The angle that would stand it upright.
     trials: int = 0
     vain_trials: int = 0
     tried_at: float = -math.inf
@@ -113,12 +114,13 @@ class Planner:
         """Note which view showed each track. `views` has one for each detection."""
         foci = {}
         for track in tracks:
-            focus = self._foci.get(int(track["key"])) or _Focus(self._whole, self._whole.angle)
+            base = self._whole.angle
+            focus = self._foci.get(int(track["key"])) or _Focus(self._whole, base, base)
             if track["detection"] >= 0:
-                focus.view = views[track["detection"]]
-                tilt = angle_between(self._axis(track), self._whole.angle)
+                focus.view, focus.axis = views[track["detection"]], self._axis(track)
+                tilt = angle_between(focus.axis, base)
                 stands = tilt < TILTED / 2 and track["latest"] >= CERTAIN
-                focus.angle = self._whole.angle if stands else focus.view.angle
+                focus.angle = base if stands else focus.view.angle
                 track["patience"] = LYING_PATIENCE if tilt > TILTED else PATIENCE
             foci[int(track["key"])] = focus
         self._foci = foci
@@ -132,15 +134,13 @@ class Planner:
     def _struggles(self, track: Array, focus: _Focus) -> bool:
         turned = focus.angle != self._whole.angle
         usual = 0.7 * CERTAIN if turned else min(0.5 * float(track["peak"]), CERTAIN)
-        return bool(
-            track["latest"] < usual or angle_between(self._axis(track), focus.angle) > TILTED
-        )
+        return bool(track["latest"] < usual or angle_between(focus.axis, focus.angle) > TILTED)
 
     def _trials(
         self, track: Array, focus: _Focus, points: Array, zoom: float, now: float
     ) -> Iterator[View]:
         """The other angles that are due for someone who is tilting, faint or lost."""
-        axis = self._axis(track)
+        axis = focus.axis
         side = 1 if math.sin(math.radians(axis - self._whole.angle)) >= 0 else -1
         while True:
             # The longer that trials have been in vain, the rarer they get.

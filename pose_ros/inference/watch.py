@@ -79,7 +79,7 @@ class Watch:
     def moved_at(self, keypoints: Array) -> Array:
         """(N,) when the picture last changed under most of each person's (N, P, 3) keypoints."""
         near = cv2.dilate(np.maximum(self._changed_at, -1e30), np.ones((5, 5), np.uint8))
-        cells = np.nan_to_num(keypoints[..., :2] / self.cell).astype(int)
+        cells = np.fmax(keypoints[..., :2] / self.cell, 0).astype(int)
         shown = keypoints[..., 2] > 0
         times = np.sort(np.where(shown, near[cells[..., 1], cells[..., 0]], np.inf))
         return times[np.arange(len(times)), shown.sum(axis=-1) // 2]

@@ -5,16 +5,23 @@
     <transport_descriptor>
       <transport_id>pose_ros_shm</transport_id>
       <type>SHM</type>
-      <segment_size>67108864</segment_size>
+      <segment_size>16777216</segment_size>
       <port_queue_capacity>2048</port_queue_capacity>
     </transport_descriptor>
     <transport_descriptor>
       <transport_id>pose_ros_udp</transport_id>
       <type>UDPv4</type>
+      <maxInitialPeersRange>32</maxInitialPeersRange>
     </transport_descriptor>
   </transport_descriptors>
   <participant profile_name="pose_ros" is_default_profile="true">
     <rtps>
+      <!-- A node that starts can wait for its peers' next announcement, by default for 3 s. -->
+      <builtin>
+        <discovery_config>
+          <leaseAnnouncement><sec>1</sec></leaseAnnouncement>
+        </discovery_config>
+      </builtin>
       <userTransports>
         <transport_id>pose_ros_shm</transport_id>
         <transport_id>pose_ros_udp</transport_id>

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import threading
 import time
 from dataclasses import asdict
@@ -31,6 +32,8 @@ class PoseNode(LifecycleNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("pose_node", **options)
+        # oneDNN would keep its own copy of every kernel that the CPU engine lets go.
+        os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "0")
         self._cameras: list[Camera] = []
         self._worker: threading.Thread | None = None
         self._wake = threading.Condition()
@@ -85,7 +88,10 @@ class PoseNode(LifecycleNode):
         super().destroy_node()
 
     def _load(self) -> PoseEstimator:
-        estimator = PoseEstimator(**asdict(self._config[EstimatorSettings]))
+        estimator = PoseEstimator(
+            cached_shapes=self._config[PoseNodeSettings].cached_shapes,
+            **asdict(self._config[EstimatorSettings]),
+        )
         estimator.warm_up()
         return estimator
 

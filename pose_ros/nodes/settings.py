@@ -20,6 +20,12 @@ class PoseNodeSettings(Settings):
     max_rate: float = setting(
         0.0, "Most frames a second for each camera; 0 is all", within=(0, 1000)
     )
+    cached_shapes: int = setting(
+        5,
+        "Crop shapes that stay compiled on a CPU; more are faster, at 4 MB each",
+        within=(1, 1000),
+        live=False,
+    )
     overlay: str = setting(
         "image",
         "What skeletons are drawn on: the image, a blank (privacy), or the network's maps",

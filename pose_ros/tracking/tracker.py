@@ -225,7 +225,7 @@ def _distance(expected: Array, keypoints: Array, scale: Array) -> Array:
     apart = np.hypot(*(xy[:, None, :, axis] - keypoints[..., axis] for axis in (0, 1)))
     weights = np.isfinite(apart) * keypoints[..., 2]
     total = weights.sum(axis=-1)
-    by_parts = (np.nan_to_num(apart) * weights).sum(axis=-1) / np.maximum(total, 1e-6) / scale
+    by_parts = (np.fmax(apart, 0) * weights).sum(axis=-1) / np.maximum(total, 1e-6) / scale
     # After a tumble the network may name other parts, or misname them; the box stays put.
     edges = np.abs(bounding_boxes(xy)[:, None] - bounding_boxes(keypoints))
     by_boxes = edges.mean(axis=-1) / scale + 0.15

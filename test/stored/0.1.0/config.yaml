@@ -4,6 +4,7 @@
     cameras:
     - ''
     max_rate: 0.0
+    cached_shapes: 5
     overlay: privacy
     model: lightweight
     device: auto
