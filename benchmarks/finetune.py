@@ -13,7 +13,9 @@ from pose_ros.media.images import read_image
 from pose_ros.training.loop import train
 from pose_ros.training.settings import TrainSettings
 
-SETTINGS = TrainSettings(steps=500, batch_size=4, crop_size=192, learning_rate=3e-5, workers=0)
+SETTINGS = TrainSettings(
+    steps=600, batch_size=4, crop_size=192, learning_rate=1.5e-4, turned_share=0.8, workers=0
+)
 
 
 def _scores(labels: CocoLabels, model: str | Path) -> list[float]:

@@ -156,7 +156,9 @@ class Soak:
 
 def run(report: Report) -> None:
     clips = [c for c in read_clips(data("falls/clips.csv")) if c.path.name.startswith("gmdcsa")]
-    daily, falls = (itertools.cycle(c.path for c in clips if c.is_fall == k) for k in (False, True))
+    daily, falls = (
+        itertools.cycle([c.path for c in clips if c.is_fall == k]) for k in (False, True)
+    )
     (OUT / "fall_detector.log").write_text("")
     with Rig(OUT) as rig:
         soak, memory = Soak(rig), []

@@ -23,7 +23,8 @@ from pose_ros.people import Array, People
 def image_message(bgr: Array, header: Header) -> Image:
     height, width = bgr.shape[:2]
     # Any other container is checked byte by byte, which takes a hundred times longer.
-    data = array.array("B", bgr.tobytes())
+    data = array.array("B")
+    data.frombytes(np.ravel(bgr).data)
     return Image(
         header=header, height=height, width=width, encoding="bgr8", step=3 * width, data=data
     )
