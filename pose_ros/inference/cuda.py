@@ -99,6 +99,7 @@ class CudaEngine:
         started: list[tuple[int, Array]] = []
         try:
             # torch and CuPy share one stream, so their work is ordered with no waits between.
+            # CuPy's newer `Stream.from_external` needs a protocol that older torch builds lack.
             with (
                 torch.cuda.stream(self._stream),
                 cupy.cuda.ExternalStream(self._stream.cuda_stream),
