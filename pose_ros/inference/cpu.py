@@ -8,7 +8,7 @@ from pose_ros.errors import PoseError, blame
 from pose_ros.files import cache_folder
 from pose_ros.inference.settings import PRESETS, EstimatorSettings
 from pose_ros.inference.views import Averager, Look
-from pose_ros.models.ir import ov, read_graph
+from pose_ros.models.ir import core, ov, read_graph
 from pose_ros.parsing.cpu import CpuParser
 from pose_ros.people import Array, People
 from pose_ros.skeleton import SKELETONS, Skeleton
@@ -39,7 +39,7 @@ class CpuEngine:
                 "CPU_RUNTIME_CACHE_CAPACITY": KERNELS * cached_shapes,
                 "CACHE_DIR": str(cache_folder() / "compiled"),
             }
-            self._compiled = ov.Core().compile_model(steps.build(), "CPU", options)
+            self._compiled = core.compile_model(steps.build(), "CPU", options)
         requests = self._compiled.get_property("OPTIMAL_NUMBER_OF_INFER_REQUESTS")
         self.workers = int(requests) + 1 if batch else 1  # The extra one decodes meanwhile.
         self._settings = settings

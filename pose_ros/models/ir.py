@@ -17,7 +17,11 @@ from pose_ros.models.catalogue import file_digest  # noqa: E402
 if TYPE_CHECKING:
     from pose_ros.models.network import PoseNetwork
 
-__all__ = ["convert", "ov", "read_graph"]
+__all__ = ["convert", "core", "ov", "read_graph"]
+
+# One for the life of the process. The CPU plugin owns its first thread's signal stack, so if
+# another thread freed the plugin, the next Ctrl-C would be a segmentation fault.
+core = ov.Core()
 
 
 def read_graph(path: Path, stages: int = 0, dequantise: bool = False) -> ov.Model:
@@ -25,7 +29,7 @@ def read_graph(path: Path, stages: int = 0, dequantise: bool = False) -> ov.Mode
     if path.suffix.lower() != ".xml" or stages or dequantise:
         path = _converted(path, stages)
     with blame(path):
-        return ov.Core().read_model(path, path.with_suffix(".bin"))
+        return core.read_model(path, path.with_suffix(".bin"))
 
 
 def convert(network: "PoseNetwork") -> ov.Model:

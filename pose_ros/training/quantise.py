@@ -9,7 +9,7 @@ from pose_ros.errors import PoseError
 from pose_ros.files import replacing
 from pose_ros.inference.views import whole_frame
 from pose_ros.media.images import read_image
-from pose_ros.models.ir import ov, read_graph
+from pose_ros.models.ir import core, ov, read_graph
 from pose_ros.people import Array
 
 MOST_IMAGES = 300
@@ -64,6 +64,6 @@ def _fragile_layers(graph: ov.Model) -> list[str]:
 
 def _part_maps(graph: ov.Model, samples: Sequence[Array]) -> Array:
     """The confidence maps of all samples, without the background, as one vector."""
-    compiled = ov.compile_model(graph, "CPU")
+    compiled = core.compile_model(graph, "CPU")
     maps = (min(compiled(sample).values(), key=lambda out: out.shape[1]) for sample in samples)
     return np.concatenate([output[0, :-1].ravel() for output in maps])

@@ -1,9 +1,13 @@
 import json
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from helpers import astronaut_labels, fall_film, write_coco, write_people_bag
 
+from benchmarks.common import ROOT
 from benchmarks.scenes import SIT, film
 
 
@@ -42,3 +46,15 @@ def test_doctor_names_what_is_missing(cli):
     failures = [line for line in out.splitlines() if line.startswith("FAIL")]
     assert status == 1 and "/no/camera" in failures[0] and "absent.xml" in failures[1]
     assert all(subject in out for subject in ("ROS", "GPU", "CuPy", "DDS buffer"))
+
+
+def test_nothing_needs_writing_to_the_install_folder(model, astronaut_file, tmp_path):
+    package = tmp_path / "site" / "pose_ros"
+    shutil.copytree(ROOT / "pose_ros", package, ignore=shutil.ignore_patterns("__pycache__"))
+    # Root ignores permissions, but nobody can make a folder where a file is.
+    for module in package.rglob("__init__.py"):
+        module.with_name("__pycache__").touch()
+    before = set(package.rglob("*"))
+    command = [sys.executable, "-m", "pose_ros.cli", "detect", astronaut_file, "--model", model]
+    assert json.loads(subprocess.check_output(command, cwd=package.parent))["people"]
+    assert set(package.rglob("*")) == before

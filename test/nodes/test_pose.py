@@ -170,6 +170,8 @@ def test_an_engine_that_fails_is_reported_and_rebuilt(rig, model, camera):
     rig.wait(lambda: rig.count("pose_node", "bad") >= 5, feed)
     sees(rig, heard, feed)
     assert "MemoryError" in rig.log("pose_node")
+    process.terminate()
+    assert process.wait(60) == 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
