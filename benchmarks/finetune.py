@@ -14,7 +14,14 @@ from pose_ros.training.loop import train
 from pose_ros.training.settings import TrainSettings
 
 SETTINGS = TrainSettings(
-    steps=600, batch_size=4, crop_size=192, learning_rate=1.5e-4, turned_share=0.8, workers=0
+    steps=600,
+    batch_size=4,
+    crop_size=192,
+    learning_rate=5e-5,
+    turned_share=0.8,
+    least_turn=70,
+    most_turn=110,
+    workers=0,
 )
 
 

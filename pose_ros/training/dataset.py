@@ -41,12 +41,13 @@ class Crops(Dataset[dict[str, Tensor]]):
         size = (settings.crop_size,) * 2
         self._geometry = [
             augment.AugmentationSequential(
+                augment.RandomHorizontalFlip(),  # So that either side of a body can face up.
                 augment.RandomAffine(degrees, scale=(0.65, 1.25), p=1.0),
                 augment.RandomHorizontalFlip(),
                 augment.CenterCrop(round(1.2 * size[0])),
                 augment.RandomCrop(size),
             )
-            for degrees in (30, 180)
+            for degrees in ((0, 30), (settings.least_turn, settings.most_turn))
         ]
         self._colour = augment.AugmentationSequential(
             augment.ColorJitter(0.3, 0.3, 0.3, p=0.8), augment.RandomGrayscale(p=0.1)

@@ -27,13 +27,17 @@ class TrainSettings(Settings):
     crop_size: int = setting(368, "Side of a crop, a multiple of 8", within=(32, 1024))
     learning_rate: float = setting(1e-4, "Adam's peak rate", within=(1e-8, 1.0))
     turned_share: float = setting(
-        0.5, "Share of crops turned by any angle; the rest turn up to 30 degrees", within=(0, 1)
+        0.5, "Share of crops that are turned far; the rest turn up to 30 degrees", within=(0, 1)
     )
+    least_turn: float = setting(0.0, "Fewest degrees, either way, for those", within=(0, 180))
+    most_turn: float = setting(180.0, "Most degrees, either way, for those", within=(0, 180))
     checkpoint_every: int = setting(200, "Steps between checkpoints", within=(1, 10**8))
     workers: int = setting(2, "Processes that prepare crops", within=(0, 256))
     seed: int = setting(0, "Fixes the crops and their order", within=(0, 2**20))
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.least_turn > self.most_turn:
+            raise PoseError(f"least_turn is above most_turn, which is {self.most_turn}")
         if self.crop_size % 8:
             raise PoseError(f"crop_size must be a multiple of 8, not {self.crop_size}")
