@@ -13,7 +13,7 @@ from benchmarks.common import Report, data, timed
 from benchmarks.scenes import as_people
 from benchmarks.video import frames_of, streamed
 from pose_ros import People, PoseEstimator
-from pose_ros.body import body_lengths
+from pose_ros.body import body_lengths, without_stray_limbs
 from pose_ros.depth import Camera, lift
 from pose_ros.evaluation.falls import read_clips
 from pose_ros.parsing.fields import crowd
@@ -65,7 +65,7 @@ def _crossing(report: Report, estimator: PoseEstimator) -> None:
         found = streamed(estimator, [image[:, ::flip] for image in images[::order]], stamps)
         tracked = [(people.ids, whole_body_boxes(people)) for people in found[::order]]
         rows.append((f"pose_ros stream, {way}", idf1(tracked, truth if flip > 0 else mirrored)))
-    detections = [*map(PoseEstimator(input_height=256), images)]
+    detections = [*map(without_stray_limbs, map(PoseEstimator(input_height=256), images))]
     ours = Tracker(COCO18)
     own = [ours.update(people, stamp) for people, stamp in zip(detections, stamps, strict=True)]
     rows.append(

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from pose_ros.body import without_stray_limbs
 from pose_ros.errors import PoseError
 from pose_ros.inference.estimator import PoseEstimator, checked_frame
 from pose_ros.inference.merging import merge
@@ -94,6 +95,8 @@ class PoseStream:
 
     def _finish(self, run: _Run, frame: Array, found: Sequence[People]) -> People:
         if self.settings.track:
+            # A neighbour's limb would drag a track away. In a still, cutting it costs more.
+            found = [without_stray_limbs(people) for people in found]
             people, sources = merge(found or [People.empty(self.estimator.skeleton)], any_part=True)
             people = replace(people, scene=Scene(*self._size, self.estimator.settings.rotation))
             moved_at = run.watch.moved_at(people.keypoints)

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from pose_ros.body import without_stray_limbs
 from pose_ros.errors import PoseError
 from pose_ros.limits import MAX_VIEW_PIXELS
 from pose_ros.parsing.stages import MIN_PARTS
@@ -119,11 +118,11 @@ class Look(NamedTuple):
         keypoints[..., :2] = np.clip(xy, 0, (width - 1, height - 1))
         outside = (np.abs(xy - keypoints[..., :2]) > STRIDE / view.zoom).any(axis=-1)
         if not outside.any():
-            return without_stray_limbs(people)
+            return people
         before = keypoints[..., 2].sum(axis=-1)
         keypoints[outside] = (np.nan, np.nan, 0)
         people.scores[:] *= keypoints[..., 2].sum(axis=-1) / before
-        return without_stray_limbs(people.select(people.seen.sum(axis=-1) >= MIN_PARTS))
+        return people.select(people.seen.sum(axis=-1) >= MIN_PARTS)
 
 
 def box_corners(box: Sequence[float] | Array) -> Array:
