@@ -42,7 +42,7 @@ def open_video(path: Path) -> Source:
                 except av.FFmpegError as error:
                     raise PoseError(f"truncated or damaged after {stamp:.1f} s") from error
                 for picture in pictures:
-                    at = count / rate if picture.pts is None else picture.time
+                    at = count / rate if picture.time is None else picture.time
                     first, count = at if first is None else first, count + 1
                     stamp = at - first
                     pixels = converter.reformat(picture, format="bgr24", threads=1).to_ndarray()
