@@ -33,7 +33,8 @@ def report(words: str) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A background job starts with SIGINT ignored.
+        signal.signal(number, signal.default_int_handler)
     handler = logging.StreamHandler()
     logging.getLogger("pose_ros").addHandler(handler)
     logging.getLogger("pose_ros").setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
